@@ -1,0 +1,1 @@
+"""Pixels in, words out. Nothing here knows of video, time or SQL."""

@@ -1,0 +1,72 @@
+"""Cutting text out of pictures, and preparing it for the built-in reader."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.geometry import Picture, Quad, box, grow, size
+
+LINE_HEIGHT = 32
+_LUMA = np.array([0.299, 0.587, 0.114])
+# Luma, then two colour differences at reduced weight: video keeps colour blurrier than brightness.
+_OPPONENTS = np.stack([_LUMA, 0.4 * ([0, 0, 1] - _LUMA), 0.5 * ([1, 0, 0] - _LUMA)])
+
+
+def warp(picture: NDArray[np.uint8], quad: Quad, width: int, height: int) -> NDArray[np.uint8]:
+    """Resample the quad to an upright picture, averaging where that shrinks it."""
+    length, tall = size(quad)
+    fine = (max(width, round(length / 1.3)), max(height, round(tall / 1.3)))
+    matrix = cv2.getPerspectiveTransform(box(0, 0, *fine) - 0.5, quad.astype(np.float32) - 0.5)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    upright = cv2.warpPerspective(picture, matrix, fine, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return resize(np.asarray(upright), width, height)
+
+
+def resize(picture: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:
+    if picture.shape[:2] == (height, width):
+        return picture
+    while picture.shape[0] >= 2 * height and picture.shape[1] >= 2 * width:  # Halving is OpenCV's fast way to average.
+        picture = np.asarray(
+            cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+        )
+    uneven = picture.shape[0] >= 2 * height or picture.shape[1] >= 2 * width
+    return np.asarray(
+        cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if uneven else cv2.INTER_LINEAR)
+    )
+
+
+def with_margin(quad: Quad) -> Quad:
+    """The area that is read for text with this outline."""
+    height = size(quad)[1]
+    return grow(quad, 0.25 * height + 1, 0.12 * height + 0.5)
+
+
+def rectify(picture: Picture, quad: Quad, height: int = LINE_HEIGHT) -> Picture:
+    """The quad as an upright crop of the given height, with its aspect ratio kept."""
+    length, tall = size(quad)
+    return warp(picture, quad, max(1, round(height * length / max(tall, 1))), height)
+
+
+def to_grey(crop: Picture) -> NDArray[np.uint8]:
+    """One channel along the crop's main colour contrast, so that red on green of equal brightness stays legible."""
+    pixels = crop[::2, ::2].reshape(-1, 3).astype(np.float32)
+    mean = pixels.mean(0)
+    centred = pixels - mean
+    spread, vectors = np.linalg.eigh(_OPPONENTS @ (centred.T @ centred / len(pixels)) @ _OPPONENTS.T)
+    weights = math.copysign(36, vectors[0, -1]) / math.sqrt(max(spread[-1], 4)) * vectors[:, -1] @ _OPPONENTS
+    return np.asarray(cv2.transform(crop, np.append(weights, 128 - weights @ mean)[None]))
+
+
+def reading_width(aspect: float) -> int:
+    """The width at which a crop of this width-to-height ratio is read: one of a few, so that crops batch unpadded."""
+    wanted = LINE_HEIGHT * aspect * 0.8 + 22
+    return 16 * round(3 * 1.26 ** max(0, round(math.log(wanted / 48, 1.26))))
+
+
+def normalise(grey: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """Zero mean and unit deviation, with the middle rows the brighter: the reader then meets mostly light text."""
+    mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(grey))
+    middle = cv2.mean(grey[len(grey) // 4 : -len(grey) // 4])[0]
+    return (grey.astype(np.float32) - mean) / math.copysign(deviation + 2, middle - mean)

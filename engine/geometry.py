@@ -1,0 +1,125 @@
+"""Quadrilaterals around text: four (x, y) points, clockwise from the text's top left, with pixel edges at integers."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Quad = NDArray[np.float32]
+Picture = NDArray[np.uint8]  # (height, width, 3), RGB
+STEEP = 1.15  # Radians. Steeper text might run either way.
+
+
+def size(quad: Quad) -> tuple[float, float]:
+    """Length along the text, and height across it."""
+    a, b, c, d = quad.tolist()
+    return (math.dist(a, b) + math.dist(d, c)) / 2, (math.dist(a, d) + math.dist(b, c)) / 2
+
+
+def direction(quad: Quad) -> tuple[float, float]:
+    """The unit vector along the text."""
+    a, b, c, d = quad.tolist()
+    angle = math.atan2(b[1] - a[1] + c[1] - d[1], b[0] - a[0] + c[0] - d[0])
+    return math.cos(angle), math.sin(angle)
+
+
+def is_steep(quad: Quad) -> bool:
+    return direction(quad)[0] < math.cos(STEEP)
+
+
+def overlap(first: Quad, second: Quad) -> float:
+    """The share of the smaller quad that the other covers."""
+    return cv2.intersectConvexConvex(first, second)[0] / max(min(cv2.contourArea(first), cv2.contourArea(second)), 1e-6)
+
+
+def box(left: float, top: float, right: float, bottom: float) -> Quad:
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
+
+
+def axes(along: Iterable[float]) -> NDArray[np.float32]:
+    """Rows: the unit vectors along the text and down it."""
+    x, y = along
+    angle = math.atan2(y, x)
+    x, y = math.cos(angle), math.sin(angle)
+    return np.array([[x, y], [-y, x]], np.float32)
+
+
+def enclose(points: NDArray[np.floating], along: Iterable[float]) -> Quad:
+    """The smallest rectangle around the points that runs in the given direction."""
+    frame = axes(along)
+    local = points.reshape(-1, 2) @ frame.T
+    return box(*local.min(0), *local.max(0)) @ frame
+
+
+def line_around(words: Sequence[Quad]) -> Quad:
+    """The rectangle around words that follow one another."""
+    if len(words) == 1:
+        return words[0]
+    stack = np.stack(words)
+    own = (stack[:, 1] - stack[:, 0]).sum(0)
+    through = stack[-1].mean(0) - stack[0].mean(0)
+    return min((enclose(stack, own), enclose(stack, through)), key=lambda quad: size(quad)[1])
+
+
+def grow(quad: Quad, along: float, across: float) -> Quad:
+    """Move the ends out by `along` pixels each, and the top and bottom by `across`."""
+    return quad + box(-along, -across, along, across) @ axes(direction(quad))
+
+
+def part(quad: Quad, start: float, end: float) -> Quad:
+    """The piece between two fractions of the length."""
+    top, bottom = quad[1] - quad[0], quad[2] - quad[3]
+    return np.stack([quad[0] + start * top, quad[0] + end * top, quad[3] + end * bottom, quad[3] + start * bottom])
+
+
+def bounds(quads: Sequence[Quad]) -> NDArray[np.float32]:
+    """(quads, 4): left, top, right, bottom."""
+    stack = np.array(quads, np.float32).reshape(-1, 4, 2)
+    return np.concatenate([stack.min(1), stack.max(1)], 1)
+
+
+def join_lines(words: Sequence[Quad]) -> list[list[int]]:
+    """Group words that follow one another on a straight line. Each group lists its words in reading order."""
+    if not words:
+        return []
+    stack = np.stack(words)
+    along = np.array([direction(word) for word in words])
+    heights = np.array([size(word)[1] for word in words])
+    starts, ends = (stack[:, 0] + stack[:, 3]) / 2, (stack[:, 1] + stack[:, 2]) / 2
+    by_y = np.argsort(starts[:, 1])
+    lows, highs = (np.searchsorted(starts[by_y, 1], ends[:, 1] + sign * 3 * heights) for sign in (-1, 1))
+    first = np.repeat(np.arange(len(words)), highs - lows)
+    second = np.concatenate([by_y[low:high] for low, high in zip(lows, highs, strict=True)])
+
+    taller = np.maximum(np.maximum(heights[first], heights[second]), 1e-6)
+    step = (starts[second] - ends[first]) / taller[:, None]
+    gap = (step * along[first]).sum(1)
+    offset = np.abs(step[:, 1] * along[first, 0] - step[:, 0] * along[first, 1])
+    advances = ((starts[second] - starts[first]) * along[first]).sum(1) > 0
+    alike = (np.minimum(heights[first], heights[second]) > 0.55 * taller) & (
+        (along[first] * along[second]).sum(1) > 0.97
+    )
+    fitting = np.flatnonzero(advances & alike & (gap > -0.6) & (gap < 1.3) & (offset < 0.33))
+
+    following: dict[int, int] = {}
+    followers: set[int] = set()
+    for pair in fitting[np.argsort(gap[fitting] + offset[fitting])]:
+        if first[pair] not in following and second[pair] not in followers:
+            following[int(first[pair])] = int(second[pair])
+            followers.add(int(second[pair]))
+    lines = []
+    for head in sorted(set(range(len(words))) - followers):
+        chain = [head]
+        while chain[-1] in following:
+            chain.append(following[chain[-1]])
+        lines += _straight_runs(chain, words, heights)
+    return lines
+
+
+def _straight_runs(chain: list[int], words: Sequence[Quad], heights: NDArray[np.floating]) -> list[list[int]]:
+    if len(chain) == 1 or size(line_around([words[i] for i in chain]))[1] < 1.4 * heights[chain].max():
+        return [chain]
+    half = len(chain) // 2
+    return _straight_runs(chain[:half], words, heights) + _straight_runs(chain[half:], words, heights)

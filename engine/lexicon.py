@@ -1,0 +1,126 @@
+"""A list of expected words, and the choice between a listed word and a free reading."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from hashlib import sha256
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from engine.errors import EngineError
+from engine.folding import fold
+from engine.model import Reading
+
+SHORTLIST = 64
+
+
+class Lexicon:
+    """Entries are words or phrases. A phrase lists each of its words, and is also known with its spaces lost."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        self.spellings: dict[str, str] = {}
+        phrases = {}
+        for entry in entries:
+            for word in (words := entry.split()):
+                self.spellings.setdefault(fold(word), word)
+            if len(words) > 1:
+                phrases[fold(entry)] = " ".join(words)
+        self.spellings = phrases | self.spellings
+        self.spellings.pop("", None)
+        if not self.spellings:
+            raise EngineError("The lexicon has no words.")
+        # How many times likelier a listed word is than a look-alike, before seeing it. Long lists say less.
+        self.favour = math.log(min(30, max(4, 1e5 / len(self.spellings))))
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256("\n".join(sorted(self.spellings.values())).casefold().encode(errors="replace")).hexdigest()
+
+    @cached_property
+    def _by_length(self) -> dict[int, list[str]]:
+        terms = defaultdict(list)
+        for term in self.spellings:
+            terms[len(term)].append(term)
+        return terms
+
+    def unreadable(self, alphabet: str) -> list[str]:
+        """The entries with a letter that a model with this alphabet can never read."""
+        missing = set("".join(self.spellings)) - set(fold(alphabet))
+        return (
+            [spelling for term, spelling in self.spellings.items() if not missing.isdisjoint(term)] if missing else []
+        )
+
+    def guide(self, readings: Sequence[Reading]) -> str | None:
+        """The listed term that the readings of one word support, if any. The first reading has the free text."""
+        free = readings[0].term
+        if free in self.spellings:
+            return free
+        own = float(joint_score(readings, [free])[0])
+        if len(free) < 3 or math.log(1.0001 - math.exp(own)) + self.favour < own:  # Too clear for any rival to win.
+            return None
+        edits = 1 if len(free) < 5 else 2
+        lists = (self._by_length.get(length, ()) for length in range(len(free) - 1, len(free) + 2))
+        near = [
+            term
+            for terms in lists
+            for term, _, _ in process.extract(
+                free, terms, scorer=Levenshtein.distance, score_cutoff=edits, limit=SHORTLIST
+            )
+        ]
+        term, score = _best(readings, near) if near else (None, -math.inf)
+        return term if score + self.favour > own else None
+
+    def nearest(self, readings: Sequence[Reading]) -> str:
+        """The likeliest listed term, however unlikely."""
+        if (free := readings[0].term) in self.spellings and readings[0].certainty > math.log(0.5):
+            return free
+        terms = self.spellings.keys()
+        return _best(
+            readings,
+            [
+                term
+                for term, _, _ in process.extract(
+                    free, terms, scorer=Levenshtein.normalized_similarity, limit=SHORTLIST
+                )
+            ],
+        )[0]
+
+    def as_shown(self, term: str, free_text: str) -> str:
+        """Spell a listed term in the case of the free reading, keeping the accents and punctuation that were read."""
+        listed = self.spellings[term]
+        if fold(free_text) == term and " " not in listed:
+            return free_text
+        places = [place for place, character in enumerate(free_text) if fold(character)]
+        if not places:
+            return listed
+        before, shown, after = (
+            free_text[: places[0]],
+            free_text[places[0] : places[-1] + 1],
+            free_text[places[-1] + 1 :],
+        )
+        kept = [place for place, character in enumerate(listed) if fold(character)]
+        listed = listed[kept[0] : kept[-1] + 1].lower()
+        capitals, small = sum(map(str.isupper, shown)), sum(map(str.islower, shown))
+        if capitals > small or not small:
+            return before + listed.upper() + after
+        cased = list(listed.title() if shown[0].isupper() and " " in listed else listed)
+        for block in Levenshtein.opcodes(listed, shown.lower()):
+            if block.tag == "equal" and len(shown.lower()) == len(shown):
+                cased[block.src_start : block.src_end] = shown[block.dest_start : block.dest_end]
+        return before + (cased[0].upper() if shown[0].isupper() else cased[0]) + "".join(cased[1:]) + after
+
+
+def joint_score(readings: Sequence[Reading], terms: Sequence[str]) -> NDArray[np.float64]:
+    """Each term's mean log-probability over several readings of one word."""
+    return np.mean([reading.score(terms) for reading in readings], 0)
+
+
+def _best(readings: Sequence[Reading], terms: list[str]) -> tuple[str, float]:
+    score, term = max(zip(joint_score(readings, terms).tolist(), terms, strict=True))
+    return term, score

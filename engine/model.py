@@ -1,0 +1,95 @@
+"""The contract that every model keeps: it detects regions in pictures, and reads crops."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.evidence import Evidence
+from engine.folding import fold
+from engine.geometry import Picture, Quad, line_around
+from engine.runtimes import Device
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A line of text: its words' boxes in reading order (or one box for all of it), each with the detector's belief."""
+
+    boxes: tuple[Quad, ...]
+    scores: tuple[float, ...]
+
+    @cached_property
+    def quad(self) -> Quad:
+        return line_around(self.boxes)
+
+    def moved(self, scale: float, x: float, y: float) -> Region:
+        return Region(
+            tuple(quad * np.float32(scale) + np.array([x, y], np.float32) for quad in self.boxes), self.scores
+        )
+
+    def turned_over(self) -> Region:
+        return Region(tuple(np.roll(quad, 2, 0) for quad in reversed(self.boxes)), self.scores[::-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What a model made of a crop. Its evidence's columns divide the crop's width evenly."""
+
+    text: str
+    evidence: Evidence
+    _scores: dict[str, float] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> Reading:
+        return cls(" ".join(evidence.best_path()[0].split()), evidence)
+
+    @cached_property
+    def term(self) -> str:
+        return fold(self.text)
+
+    def score(self, terms: Sequence[str]) -> NDArray[np.float64]:
+        """The log-probability of each folded term."""
+        if new := [term for term in terms if term not in self._scores]:
+            self._scores.update(zip(new, self.evidence.score(new).tolist(), strict=True))
+        return np.array([self._scores[term] for term in terms])
+
+    @property
+    def certainty(self) -> float:
+        """The log-probability of its own text."""
+        return float(self.score([self.term])[0])
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A logistic model of the chance that a word is right. `weights` multiply `features`."""
+
+    weights: tuple[float, ...]
+
+    @staticmethod
+    def features(log_probability: float, belief: float, length: int) -> list[float]:
+        odds = log_probability - math.log(1.002 - math.exp(log_probability))
+        return [1, odds, belief, math.log(min(length, 8)), length == 1]
+
+    def __call__(self, log_probability: float, belief: float, length: int) -> float:
+        logit = sum(w * x for w, x in zip(self.weights, self.features(log_probability, belief, length), strict=True))
+        return 1 / (1 + math.exp(min(-logit, 50)))
+
+
+class Model(Protocol):
+    name: str
+    digest: str  # Changes with the weights.
+    alphabet: str
+    line_height: int  # The height of the crops that `read` wants.
+    calibration: Calibration
+    device: Device
+
+    def detect(self, picture: Picture, thorough: bool = False) -> list[Region]:
+        """Lines of every size. The same text may be found twice; `thorough` spends more time on more such tries."""
+
+    def read(self, crops: Sequence[Picture]) -> list[Reading]: ...

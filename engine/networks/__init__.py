@@ -1,0 +1,1 @@
+"""The built-in networks, as torch modules."""

@@ -1,0 +1,31 @@
+"""ONNX networks on the processor, through OpenVINO."""
+
+import os
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import EngineError
+from engine.runtimes import Device, Network
+
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+import openvino
+
+
+def load(onnx: Path, device: Device) -> Network:
+    # Full precision everywhere: left alone, some processors would use bfloat16 and read other words.
+    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": device.threads, "ENABLE_CPU_PINNING": False}
+    try:
+        request = openvino.Core().compile_model(onnx, "CPU", settings).create_infer_request()
+    except RuntimeError as error:
+        raise EngineError(f"{onnx} is not a network that OpenVINO can run.") from error
+    lock = threading.Lock()
+
+    def run(batch: NDArray[Any]) -> NDArray[np.float32]:
+        with lock:
+            return request.infer([batch], share_inputs=True)[0]
+
+    return run

@@ -1,0 +1,83 @@
+"""Finding and reading the words of one picture."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.crops import rectify, resize
+from engine.geometry import Picture, Quad, bounds, box, grow, join_lines, size
+from engine.model import Model, Region
+from engine.words import Spotting, confidence_of, read_regions, without_overlaps
+
+SMALL_PICTURE = 300_000  # Pixels. Below this the whole picture is also looked at enlarged.
+SMALL_TEXT = 16
+MOST_CLOSER_LOOKS = 40
+
+
+def detect_in(
+    model: Model, picture: Picture, window: Sequence[int], scale: float = 1, thorough: bool = False
+) -> list[Region]:
+    """Detect in a window (left, top, right, bottom) at another scale. Regions are in the picture's own pixels."""
+    left, top, right, bottom = window
+    piece = picture[top:bottom, left:right]
+    piece = resize(piece, max(1, round(piece.shape[1] * scale)), max(1, round(len(piece) * scale)))
+    return [region.moved(1 / scale, left, top) for region in model.detect(piece, thorough)]
+
+
+def spot(model: Model, picture: Picture) -> list[Spotting]:
+    """Every word of a still picture, with a second, closer look where text is small and doubtful."""
+    height, width = picture.shape[:2]
+    words = read_regions(model, picture, model.detect(picture, thorough=True))
+    closer: list[Region] = []
+    if height * width < SMALL_PICTURE:
+        closer = detect_in(model, picture, (0, 0, width, height), 2)
+    else:
+        doubtful = [word for word in words if word.confidence < 0.8 and size(word.quad)[1] < SMALL_TEXT]
+        windows: list[list[int]] = []
+        for edges in bounds([word.quad for word in sorted(doubtful, key=lambda word: -word.belief)]):
+            if len(windows) < MOST_CLOSER_LOOKS and not any(within(edges, window, 4, picture) for window in windows):
+                windows.append(np.clip(edges + [-64, -24, 64, 24], 0, [width, height] * 2).astype(int).tolist())
+                found = detect_in(model, picture, windows[-1], 2)
+                closer += (region for region in found if within(bounds([region.quad])[0], windows[-1], 4, picture))
+    closer = [region for region in closer if size(region.quad)[1] < 1.5 * SMALL_TEXT]
+    return without_overlaps(words + read_regions(model, picture, closer))
+
+
+def within(edges: Sequence[float] | Quad, window: Sequence[int], margin: float, picture: Picture) -> bool:
+    """Whether a box keeps clear of those sides of the window that are not the picture's own."""
+    left, top, right, bottom = window
+    return bool(
+        (left == 0 or edges[0] > left + margin)
+        and (top == 0 or edges[1] > top + margin)
+        and (right >= picture.shape[1] or edges[2] < right - margin)
+        and (bottom >= len(picture) or edges[3] < bottom - margin)
+    )
+
+
+def read_crop(model: Model, crop: Picture) -> list[Spotting]:
+    """Views of a picture that holds one word. Nothing says how tightly it was cut, so it is read at several margins."""
+    height, width = crop.shape[:2]
+    whole = box(0, 0, width, height)
+    quads = [grow(whole, along * height, across * height) for along, across in ((0, 0), (0.1, 0.08), (0, -0.1))]
+    if height > 1.5 * width:
+        quads += [np.roll(whole, 1, 0), np.roll(whole, -1, 0)]
+    crops = [rectify(crop, quad, model.line_height) for quad in quads]
+    crops.append(resize(crops[0], round(crops[0].shape[1] * 1.4), model.line_height))
+    return [Spotting(whole, r, 0.9, confidence_of(model, r, r.term, 0.9) if r.term else 0) for r in model.read(crops)]
+
+
+def in_rows(quads: Sequence[Quad]) -> list[list[list[int]]]:
+    """Rows from top to bottom, each with the lines that are level, from left to right."""
+    lines = sorted(join_lines(quads), key=lambda line: quads[line[0]][:, 1].mean())
+    rows: list[list[list[int]]] = []
+    for line in lines:
+        first = quads[line[0]]
+        if rows and first[:, 1].mean() - quads[rows[-1][0][0]][:, 1].mean() < size(first)[1] / 2:
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    return [sorted(row, key=lambda line: quads[line[0]][0, 0]) for row in rows]
+
+
+def in_reading_order(quads: Sequence[Quad]) -> list[list[int]]:
+    return [line for row in in_rows(quads) for line in row]

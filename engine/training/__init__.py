@@ -1,0 +1,1 @@
+"""Text rendering, data sets, the training loop and export."""

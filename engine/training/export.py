@@ -1,0 +1,43 @@
+"""Writing trained networks as a model folder."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+
+from engine.alphabet import ALPHABET
+from engine.networks.deployed import deployed
+
+
+def _halve(model: onnx.ModelProto) -> None:
+    """Store large weights in half precision; runtimes widen them again when they load."""
+    for weight in model.graph.initializer:
+        if weight.data_type == onnx.TensorProto.FLOAT and np.prod(weight.dims) > 1000:
+            name = weight.name
+            weight.CopyFrom(
+                onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(weight).astype(np.float16), f"{name}.half")
+            )
+            model.graph.node.insert(0, onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT))
+
+
+def export_network(name: str, checkpoint: Path, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    module = deployed(name, torch.load(checkpoint, "cpu", weights_only=True)["weights"])
+    example, varying = module.example()
+    program = torch.onnx.export(module, (example,), dynamic_shapes=(varying,), verbose=False)
+    assert program is not None
+    model = program.model_proto
+    for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.initializer):
+        del part.metadata_props[:]  # These hold stack traces, with the trainer's paths.
+    del model.graph.value_info[:]
+    _halve(model)
+    onnx.save(model, folder / f"{name}.onnx")
+    shutil.copyfile(checkpoint, folder / f"{name}.pt")
+
+
+def write_card(folder: Path, name: str, calibration: list[float]) -> None:
+    card = {"name": name, "alphabet": ALPHABET, "calibration": [round(weight, 3) for weight in calibration]}
+    (folder / "model.json").write_text(json.dumps(card, ensure_ascii=False, indent=1) + "\n", "utf-8")

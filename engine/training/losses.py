@@ -1,0 +1,55 @@
+"""How wrong each network is on a batch."""
+
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from engine.alphabet import ALPHABET
+from engine.folding import fold
+from engine.training import targets
+from engine.training.lines import LineBatch
+from engine.training.scenes import SceneBatch
+
+_CLASSES = {character: number for number, character in enumerate(ALPHABET, 1)}
+
+
+@cache
+def _folding(device: torch.device) -> Tensor:
+    """(classes, classes): moves each letter's probability to its plain lower case, and the rest to the blank."""
+    return torch.eye(len(ALPHABET) + 1, device=device)[[0] + [_CLASSES.get(fold(c)[:1], 0) for c in ALPHABET]]
+
+
+def reading_loss(reader: nn.Module, batch: LineBatch, device: torch.device) -> Tensor:
+    """CTC per line; where labels lack case, spaces or punctuation, any of those is right."""
+    logs = reader(torch.from_numpy(batch.pixels).to(device)).float().log_softmax(-1)
+    loose = ~torch.tensor(batch.exact, device=device)
+    with torch.autocast(device.type, enabled=False):
+        logs = logs.index_put((loose,), (logs[loose].exp() @ _folding(device) + 1e-12).log())
+    texts = [text if exact else fold(text) for text, exact in zip(batch.texts, batch.exact, strict=True)]
+    wanted = torch.tensor([_CLASSES[c] for text in texts for c in text], dtype=torch.long, device=device)
+    lengths = tuple(map(len, texts))
+    losses = functional.ctc_loss(
+        logs.transpose(0, 1), wanted, (logs.shape[1],) * len(texts), lengths, reduction="none", zero_infinity=True
+    )
+    # Illegible and mislabelled lines lose the most: past a few nats a line counts for less and less.
+    return (12 * torch.log1p(losses / 12)).sum() * 32 / logs[..., 0].numel()
+
+
+def detecting_loss(detector: nn.Module, batch: SceneBatch, device: torch.device) -> Tensor:
+    maps = detector(torch.from_numpy(batch.pixels).to(device).permute(0, 3, 1, 2).float()).float()
+    wanted = torch.from_numpy(batch.targets).to(device)
+    core, weight = wanted[:, targets.CORE], wanted[:, targets.WEIGHT]
+    logits = functional.pixel_shuffle(maps[:, :4], 2)[:, 0]
+    found = logits.sigmoid()
+    entropy = functional.binary_cross_entropy_with_logits(logits, core, weight)
+    dice = 1 - (2 * (found * core * weight).sum() + 1) / (((found**2 + core**2) * weight).sum() + 1)
+
+    cells = functional.avg_pool2d(wanted, 2)
+    inside = cells[:, targets.CORE] * cells[:, targets.WEIGHT]
+    shape = cells[:, targets.HEIGHT : targets.SINE + 1] / cells[:, targets.WORD, None].clamp(min=0.25)
+    errors = functional.smooth_l1_loss(maps[:, 4:7], shape, reduction="none", beta=0.05)
+    geometry = ((errors[:, 0] + 0.5 * errors[:, 1:].sum(1)) * inside).sum() / (inside.sum() + 1)
+    word = functional.binary_cross_entropy_with_logits(maps[:, 7], cells[:, targets.WORD], cells[:, targets.WEIGHT])
+    return 4 * entropy + dice + 0.7 * geometry + word

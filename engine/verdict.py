@@ -1,0 +1,48 @@
+"""The final word on a word: merge its readings, then consult the lexicon."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from engine.lexicon import Lexicon, joint_score
+from engine.model import Model
+from engine.words import Spotting, confidence_of
+
+
+@dataclass(frozen=True)
+class Verdict:
+    text: str  # Empty for text that could not be read. It has spaces only if it is a listed phrase.
+    read_as: str
+    confidence: float
+    listed: bool
+    clearest: Spotting
+
+    def words(self) -> Iterator[tuple[str, float, float]]:
+        """Each word of the text, and the fractions of the whole length at which it starts and ends."""
+        position, length = 0, max(1, len(self.text))
+        for word in self.text.split(" "):
+            yield word, position / length, (position + len(word)) / length if word else 1
+            position += len(word) + 1
+
+
+def decide(model: Model, spottings: Sequence[Spotting], lexicon: Lexicon | None, lexicon_only: bool) -> Verdict:
+    """One verdict from several views of the same word. With `lexicon_only` it is always a listed word."""
+    views = sorted(spottings, key=lambda view: -view.confidence)
+    views = [view for view in views if view.confidence >= views[0].confidence / 3]
+    if len(terms := list(dict.fromkeys(view.reading.term for view in views))) > 1:
+        agreed = terms[joint_score([view.reading for view in views], terms).argmax()]
+        views.sort(key=lambda view: view.reading.term != agreed)
+    clearest, readings = views[0], [view.reading for view in views]
+    free = clearest.reading
+
+    def confidence(term: str) -> float:
+        best = sorted((confidence_of(model, view.reading, term, view.belief) for view in views), reverse=True)[:2]
+        return sum(best) / len(best)
+
+    term = lexicon and (lexicon.nearest(readings) if lexicon_only else lexicon.guide(readings))
+    if not lexicon or not term:
+        return Verdict(free.text, free.text, confidence(free.term) if free.text else 0, False, clearest)
+    # Being listed raises the odds, by less for short words, which many stray marks resemble.
+    chance = min(confidence(term), 1 - 1e-9)
+    odds = chance / (1 - chance) * math.exp(lexicon.favour * min(1, (len(term) - 1) / 6)) * bool(free.term)
+    return Verdict(lexicon.as_shown(term, free.text), free.text, odds / (1 + odds), True, clearest)

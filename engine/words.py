@@ -1,0 +1,104 @@
+"""From regions to words: read each line, cut it at its spaces, and settle overlaps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from engine.crops import rectify, with_margin
+from engine.geometry import Picture, Quad, bounds, direction, is_steep, line_around, overlap, part, size
+from engine.model import Model, Reading, Region
+
+LONGEST_LINE = 200  # In text heights. A longer region is squeezed to this, which bounds the work on a stray thin one.
+
+
+@dataclass(frozen=True, eq=False)
+class Spotting:
+    """One word as one picture shows it. Its reading is empty where text was detected but could not be read."""
+
+    quad: Quad
+    reading: Reading
+    belief: float  # The detector's.
+    confidence: float
+
+
+def read_regions(model: Model, picture: Picture, regions: Sequence[Region]) -> list[Spotting]:
+    """Text that runs up or down the picture is read both ways, and the better way is kept."""
+    tries = [[region, region.turned_over()] if is_steep(region.quad) else [region] for region in regions]
+    crops = (rectify(picture, with_margin(region.quad), model.line_height) for ways in tries for region in ways)
+    readings = iter(model.read([crop[:, :: 1 + crop.shape[1] // (LONGEST_LINE * len(crop))] for crop in crops]))
+    lines = (
+        max((cut_words(model, way, next(readings)) for way in ways), key=lambda line: sum(map(_worth, line)))
+        for ways in tries
+    )
+    return without_overlaps([word for line in lines for word in line])
+
+
+def _worth(word: Spotting) -> float:
+    return word.confidence * (len(word.reading.term) + 0.01) ** 0.7 + word.belief / 1000
+
+
+def without_overlaps(words: list[Spotting]) -> list[Spotting]:
+    """Where text was found twice, keep the surer and more complete reading."""
+    words = sorted(words, key=_worth, reverse=True)
+    edges = bounds([word.quad for word in words])
+    kept = np.zeros(len(words), bool)
+    for number, word in enumerate(words):
+        near = kept & (edges[:, :2] < edges[number, 2:]).all(1) & (edges[:, 2:] > edges[number, :2]).all(1)
+        kept[number] = all(overlap(word.quad, words[other].quad) < 0.5 for other in np.flatnonzero(near))
+    return [word for word, keep in zip(words, kept, strict=True) if keep]
+
+
+def cut_words(model: Model, region: Region, reading: Reading) -> list[Spotting]:
+    """The reader says where words part; the detector's boxes give their outlines."""
+    text, columns = reading.evidence.best_path()
+    letters = [place for place, character in enumerate(text) if character != " "]
+    if not letters:
+        return [Spotting(quad, reading, belief, 0) for quad, belief in zip(region.boxes, region.scores, strict=True)]
+    read, count = with_margin(region.quad), len(reading.evidence.codes)
+    length, height = size(read)
+    # Positions along the line are measured in the reading's columns.
+    along = (np.stack(region.boxes) - read[0]) @ np.array(direction(read)) * count / length
+    starts, ends = along.min(1), along.max(1)
+    middles = columns + 0.5
+    owners = np.maximum(starts - middles[:, None], middles[:, None] - ends).argmin(1).tolist()
+    spaces = (reading.evidence.probabilities * (reading.evidence.codes == ord(" "))).sum(1)
+
+    def parted(a: int, b: int) -> bool:
+        if b > a + 1 or owners[a] == owners[b]:
+            return b > a + 1
+        gap = (starts[owners[b]] - ends[owners[a]]) * length / count / height
+        return bool(
+            spaces[columns[a] : columns[b]].sum() > 0.15 or (gap > 0.6 and text[a].isalnum() and text[b].isalnum())
+        )
+
+    groups = [[letters[0]]]
+    for a, b in pairwise(letters):
+        groups.append([b]) if parted(a, b) else groups[-1].append(b)
+    cuts = [0.0, *((middles[left[-1]] + middles[right[0]]) / 2 for left, right in pairwise(groups)), float(count)]
+    half_space = 0.1 * height * count / length
+    words = []
+    for number, group in enumerate(groups):
+        owned = sorted({owners[place] for place in group})
+        pieces = []
+        for owner in owned:
+            shares_start = number > 0 and owners[groups[number - 1][-1]] == owner
+            shares_end = number + 1 < len(groups) and owners[groups[number + 1][0]] == owner
+            start, end = (np.array([cuts[number] + half_space, cuts[number + 1] - half_space]) - starts[owner]) / (
+                ends[owner] - starts[owner]
+            )
+            start = min(max(start, 0), 0.95) if shares_start else 0
+            pieces.append(
+                part(region.boxes[owner], float(start), float(max(min(end, 1), start + 0.05)) if shares_end else 1)
+            )
+        own = Reading(
+            "".join(text[place] for place in group), reading.evidence[int(cuts[number]) : int(cuts[number + 1])]
+        )
+        belief = max(region.scores[owner] for owner in owned)
+        words.append(Spotting(line_around(pieces), own, belief, confidence_of(model, own, own.term, belief)))
+    return words
+
+
+def confidence_of(model: Model, reading: Reading, term: str, belief: float) -> float:
+    return model.calibration(float(reading.score([term])[0]), belief, max(1, len(term)))

@@ -1,0 +1,1 @@
+"""Live streams: receiving them, indexing them as they play, and alerts."""

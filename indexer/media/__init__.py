@@ -1,0 +1,1 @@
+"""Files, photos and streams, as upright frames with true times."""

@@ -1,0 +1,203 @@
+"""A video file, cut at key frames into segments that can each be decoded alone."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain, dropwhile, islice
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from indexer.errors import InputError, NotMediaError
+from indexer.limits import check_picture_size
+from indexer.media.decoding import Decoder, main_video
+from indexer.media.frame import Display, Frame
+from indexer.media.timeline import Clock, frame_seconds, may_jump, with_times
+
+SEGMENT_SECONDS = 60
+# Only formats that hold their own pictures. Playlists and concat scripts could name other files or the network.
+CONTAINERS = (
+    "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,gif,apng,h264,hevc,vvc,m4v,ivf,obu,av1,mjpeg,mpjpeg,nut,"
+    "rm,swf,wtv,yuv4mpegpipe,dhav,gxf,h263,vc1,dnxhd"
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A key frame's packet: how to find it again, and the clock's state there."""
+
+    number: int
+    position: int | None
+    ticks: int
+    offset: int
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The frames from `start` up to `end`, in seconds from the first frame. `origin` is that frame on the stream's clock."""
+
+    start: float = 0
+    end: float = math.inf
+    entry: Entry | None = None
+    origin: float | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    segments: tuple[Segment, ...]
+    duration: float
+    pixels: float  # In all frames together: a measure of the work.
+    tags: dict[str, str]
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    options = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS}
+    try:
+        # The prefix keeps a name with a colon from being taken for a protocol.
+        with av.open(f"file:{path}", "r", container_options=options, metadata_errors="replace") as container:
+            if (stream := main_video(container)) is None:
+                raise NotMediaError(f"{path}: it has no video that can be decoded.")
+            check_picture_size(stream.width, stream.height, str(path))
+            yield container, stream
+    except av.FFmpegError as error:
+        raise NotMediaError(f"{path}: not a video or picture that can be read.") from error
+
+
+def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet[av.VideoStream]]:
+    """Up to the end, or to where the file is too damaged to go on."""
+    try:
+        yield from (packet for packet in container.demux(stream) if packet.size)
+    except av.InvalidDataError:
+        return
+
+
+def declared_duration(container: InputContainer, stream: av.VideoStream) -> float:
+    """What the file's header says of its video, or 0."""
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    hours, _, rest = stream.metadata.get("DURATION", "").partition(":")  # Matroska keeps it as a tag.
+    try:
+        return (
+            3600 * int(hours)
+            + 60 * int(rest[:2])
+            + float(rest[3:])
+            - float((stream.start_time or 0) * (stream.time_base or 0))
+        )
+    except ValueError:
+        return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
+
+
+def plan(path: Path) -> Plan:
+    with open_video(path) as (container, stream):
+        rate = stream.width * stream.height / frame_seconds(stream)
+        duration, tags = declared_duration(container, stream), container.metadata | stream.metadata
+        if 0 < duration < 1.5 * SEGMENT_SECONDS and not may_jump(container):
+            return Plan((Segment(),), duration, rate * duration, tags)
+        segments, duration = _scan(path, container, stream, SEGMENT_SECONDS)
+        return Plan(segments, duration, rate * duration, tags)
+
+
+def key_frames(path: Path) -> tuple[Segment, ...]:
+    """Short segments, for going to a single moment."""
+    with open_video(path) as (container, stream):
+        return _scan(path, container, stream, 1)[0]
+
+
+def _scan(
+    path: Path, container: InputContainer, stream: av.VideoStream, spacing: float
+) -> tuple[tuple[Segment, ...], float]:
+    """Read through the packets, without decoding, for key frames at least `spacing` seconds apart."""
+    assert stream.time_base
+    tick, clock = float(stream.time_base), Clock()
+    cuts: list[tuple[float, Entry]] = []
+    due, first, last = None, math.inf, 0.0
+    for number, packet in enumerate(clock.steady(_packets(container, stream), stream, may_jump(container))):
+        assert packet.pts is not None
+        time = packet.pts * tick
+        first, last = min(first, time), max(last, time)
+        if packet.is_keyframe and due is not None and time >= due:
+            cuts.append((time, Entry(number, packet.pos, packet.pts - clock.offset, clock.offset)))
+        if packet.is_keyframe and (due is None or time >= due):
+            due = time + spacing
+    cuts = [(time, entry) for time, entry in cuts if last - time > spacing / 6]
+    if not cuts:
+        return (Segment(),), max(0, last - first) + frame_seconds(stream)
+    origin = next(_timed(path, None, Reel()))[0]
+    starts = [0, *(time - origin for time, _ in cuts), math.inf]
+    entries = [None, *(entry for _, entry in cuts)]
+    return tuple(
+        Segment(starts[n], starts[n + 1], entry, origin) for n, entry in enumerate(entries)
+    ), last - origin + frame_seconds(stream)
+
+
+@dataclass
+class Reel:
+    """Settings for one pass of decoding, and what went wrong in it."""
+
+    threads: int = 0
+    damaged: bool = False
+
+
+def _from_entry(
+    container: InputContainer, stream: av.VideoStream, entry: Entry
+) -> Iterator[av.Packet[av.VideoStream]] | None:
+    """The packets from the entry on, if seeking finds it."""
+    if (position := entry.position) is None:
+        return None
+    try:
+        if container.format.name in ("mpegts", "mpeg"):
+            container.seek(position, unsupported_byte_offset=True)
+        else:
+            container.seek(entry.ticks - round(1 / (stream.time_base or 1)), stream=stream)
+    except av.FFmpegError:
+        return None
+    packets = dropwhile(lambda packet: packet.pos is None or packet.pos < position, _packets(container, stream))
+    first = next(packets, None)
+    return chain([first], packets) if first and (first.pos, first.pts) == (position, entry.ticks) else None
+
+
+def _timed(
+    path: Path, entry: Entry | None, reel: Reel, seek: bool = True
+) -> Iterator[tuple[float, float, av.VideoFrame, Display]]:
+    with open_video(path) as (container, stream):
+        jumps = may_jump(container)
+        if entry and seek:
+            if (found := _from_entry(container, stream, entry)) is None:
+                yield from _timed(path, entry, reel, seek=False)
+                return
+            packets = Clock(entry.offset).steady(found, stream, jumps)
+        else:
+            packets = islice(
+                Clock().steady(_packets(container, stream), stream, jumps), entry.number if entry else 0, None
+            )
+        decoder, display, end = Decoder(stream, str(path), reel.threads), None, 0.0
+        for start, end, frame in with_times(decoder.frames(packets), frame_seconds(stream)):
+            display = display or Display.of(stream, frame)
+            reel.damaged |= decoder.damaged
+            yield start, end, frame, display
+        if display is None and entry is None:
+            raise InputError(f"{path}: none of its frames can be decoded.")
+        promised = declared_duration(container, stream) + float((stream.start_time or 0) * (stream.time_base or 0))
+        reel.damaged |= decoder.damaged or (not jumps and end < promised - 1)
+
+
+def frames(path: Path, segment: Segment, reel: Reel) -> Iterator[Frame]:
+    origin = segment.origin
+    for start, end, decoded, display in _timed(path, segment.entry, reel):
+        origin = start if origin is None else origin
+        if start - origin >= segment.end - 1e-6:
+            return
+        if end - origin > segment.start + 1e-6:
+            yield Frame(start - origin, end - origin, decoded, display)
+
+
+def between(segments: tuple[Segment, ...], start: float, end: float) -> tuple[Segment, ...]:
+    """The parts of the segments that lie between two times."""
+    return tuple(
+        replace(s, start=max(s.start, start), end=min(s.end, end)) for s in segments if s.end > start and s.start < end
+    )

@@ -1,0 +1,100 @@
+"""What the Python interface returns."""
+
+from __future__ import annotations
+
+from bisect import bisect
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+MIN_CONFIDENCE = 0.5  # Weaker readings are stored, but left out of results unless asked for.
+Polygon = list[list[float]]
+_INTERNAL = {"internal": True}
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word in a picture. Its polygon is four [x, y] points, clockwise from its top left."""
+
+    text: str
+    confidence: float
+    polygon: Polygon
+    read_as: str = ""  # The free reading, which a lexicon may have changed.
+    listed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sighting:
+    """One appearance of a word. Times are seconds from the first frame; `end` is when it is gone."""
+
+    source: str
+    text: str
+    read_as: str
+    start: float
+    end: float
+    confidence: float
+    polygon: Polygon
+    line: str
+    at: float  # When it was clearest; the polygon is its box then.
+    listed: bool
+    model: str
+    time: str | None  # Its start by the wall clock, in ISO 8601, where that is known.
+    latitude: float | None  # Where the camera stood.
+    longitude: float | None
+    bearing: float | None  # Degrees from north, from the camera to the word.
+    id: int = field(compare=False, metadata=_INTERNAL)
+    ingest_id: int = field(compare=False, metadata=_INTERNAL)
+    picture_size: tuple[int, int] = field(metadata=_INTERNAL)
+    path: list[tuple[float, Polygon]] = field(repr=False, metadata=_INTERNAL)  # Its boxes over time, if it moved.
+
+    def polygon_at(self, time: float) -> Polygon:
+        """Its box at any moment of its span."""
+        if not self.path or time == self.at:
+            return self.polygon
+        later = bisect(self.path, time, key=lambda step: step[0])
+        (early, before), (late, after) = self.path[max(later - 1, 0)], self.path[min(later, len(self.path) - 1)]
+        share = (time - early) / (late - early) if late > early else 0
+        return [
+            [round(a + share * (b - a), 1) for a, b in zip(*points, strict=True)]
+            for points in zip(before, after, strict=True)
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self) if not each.metadata}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit(Sighting):
+    """A word or phrase that answers a query."""
+
+    score: float
+    match: str  # exact, partial or near.
+    query: str
+    repeats: int = 1  # Sightings that follow closely on one another are one hit.
+    distance: float | None = None  # Metres from the place searched near.
+    marked: tuple[int, int] = field(default=(0, 0), metadata=_INTERNAL)  # The match's place in `line`.
+
+
+class Hits(list[Hit]):
+    more = False  # Whether there are more than these.
+
+
+@dataclass(frozen=True)
+class Source:
+    source: str
+    kind: str  # photo, video or stream.
+    duration: float
+    words: int
+    model: str
+    recorded: str | None
+    finished: bool
+    gaps: list[tuple[float, float, str]]  # Stretches of a stream that were not read, with the reason.
+
+
+@dataclass(frozen=True)
+class Report:
+    """What an ingest did with one source."""
+
+    source: str
+    outcome: str  # indexed, skipped or failed.
+    words: int = 0
+    error: str | None = None

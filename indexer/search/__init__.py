@@ -1,0 +1,1 @@
+"""The store's candidates, ranked by their text and their evidence."""

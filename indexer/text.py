@@ -1,0 +1,16 @@
+"""Showing text that was read, or that names a file, to a person."""
+
+import re
+
+_UNSPACED = "\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Thai, Lao, Chinese and Japanese.
+_ADDED_SPACE = re.compile(f"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])")
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a terminal shows them and does not obey them."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def natural(words: str) -> str:
+    """Without spaces between the words of scripts that use none."""
+    return words if words.isascii() else _ADDED_SPACE.sub("", words)

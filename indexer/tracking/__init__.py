@@ -1,0 +1,1 @@
+"""Following words through frames, and paying only for what changes."""

@@ -1,0 +1,33 @@
+"""Whether a frame still shows a word, told from its pixels at a fiftieth of the cost of reading it."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.crops import warp, with_margin
+from engine.geometry import Quad, size
+from indexer.media.frame import Frame
+
+HEIGHT = 22
+SAME = 0.2  # A `difference` below this is noise; one changed stroke gives more.
+
+
+class Appearance:
+    def __init__(self, frame: Frame, quad: Quad) -> None:
+        self.area = with_margin(quad)
+        length, height = size(self.area)
+        self.width = min(2000, max(8, round(HEIGHT * length / height)))
+        self.strokes = self._strokes(frame, self.area)
+        self.energy = cv2.norm(self.strokes, cv2.NORM_L2SQR) / self.strokes.size + 1
+
+    def _strokes(self, frame: Frame, area: Quad) -> NDArray[np.float32]:
+        """Detail of about a stroke's width, without the ground behind it."""
+        grey = warp(frame.luma, area, self.width, HEIGHT).astype(np.float32)
+        return np.asarray(cv2.GaussianBlur(grey, (3, 3), 0.6) - cv2.blur(grey, (7, 7)))[2:-2]
+
+    def difference(self, frame: Frame, shift: NDArray[np.float32]) -> float:
+        """The worst local mismatch, for the word moved by `shift`. Another word, or none, gives more than 1."""
+        strokes = self._strokes(frame, self.area + shift)
+        gain = (self.energy / (cv2.norm(strokes, cv2.NORM_L2SQR) / strokes.size + 1)) ** 0.5
+        error = self.strokes - strokes * min(1.6, max(0.6, gain))
+        return float(cv2.blur(error * error, (5, 5)).max()) / (2 * self.energy)

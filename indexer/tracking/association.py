@@ -1,0 +1,86 @@
+"""Deciding whether a word just read is one that is already being tracked."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein
+
+from engine.geometry import Quad, bounds, direction, overlap, size
+from indexer.tracking.track import Track
+
+HIDDEN_SECONDS = 0.6  # A still word gone for longer is a new sighting when it returns.
+UNSEEN_SECONDS = 1.3  # The same for a moving word, which blur and glare hide more often.
+
+
+class Nearby:
+    """Tracks, looked up by where they are expected."""
+
+    def __init__(self, tracks: Sequence[Track], time: float) -> None:
+        self.tracks = tracks
+        self.quads = [track.expected(time) for track in tracks]
+        self.edges = bounds(self.quads)
+
+    def within(self, quad: Quad, reach: float) -> list[tuple[Track, Quad]]:
+        near = (self.edges[:, :2] < quad.max(0) + reach).all(1) & (self.edges[:, 2:] > quad.min(0) - reach).all(1)
+        return [(self.tracks[number], self.quads[number]) for number in np.flatnonzero(near)]
+
+    def under(self, quad: Quad) -> list[Track]:
+        return [track for track, own in self.within(quad, 0) if overlap(quad, own) > 0.45]
+
+
+def spans(tracks: Sequence[Track], quad: Quad) -> bool:
+    """Whether these tracks reach both ends of the quad."""
+    if not tracks:
+        return False
+    length, height = size(quad)
+    along = (np.concatenate([track.quad for track in tracks]) - quad[0]) @ direction(quad)
+    return bool(along.min() < 0.45 * height and along.max() > length - 0.45 * height)
+
+
+def same_text(old: Track, new: Track) -> bool:
+    """Two clear readings that differ are two words, however alike. A doubtful one may be the other misread."""
+    first, second = old.best, new.latest
+    a, b = first.reading.term, second.reading.term
+    if b in (a, old.latest.reading.term):
+        return True
+    if not a or not b:
+        return not (old.still and new.still)
+    likeness = Levenshtein.normalized_similarity(a, b)
+    if likeness >= 0.5 and max(
+        first.reading.score([b])[0] - first.reading.certainty, second.reading.score([a])[0] - second.reading.certainty
+    ) > math.log(0.1):
+        return not (old.still and new.still and any(map(str.isdigit, a + b)))
+    return not (old.still and new.still) and likeness >= 0.4 and min(first.confidence, second.confidence) < 0.6
+
+
+def is_piece(piece: Track, whole: Track) -> bool:
+    """Whether one reading is the start or the end of another, as when a word slides into view or out of it."""
+    a, b = piece.latest.reading.term, whole.best.reading.term
+    shorter = size(piece.quad)[0] / size(piece.quad)[1] < 0.95 * size(whole.best.quad)[0] / size(whole.best.quad)[1]
+    return (
+        len(a) < len(b)
+        and shorter
+        and (len(a) < 2 or max(fuzz.ratio(a, b[: len(a)]), fuzz.ratio(a, b[-len(a) :])) >= 66)
+    )
+
+
+def predecessor(new: Track, missing: Nearby, taken: set[Track]) -> Track | None:
+    """The nearest of the missing tracks that the new one may continue."""
+    length, height = size(new.quad)
+    centre = new.quad.mean(0)
+    reach = 0 if new.still else length + 2 * height
+    for old, quad in sorted(missing.within(new.quad, reach), key=lambda near: math.dist(near[1].mean(0), centre)):
+        if old in taken or not 0.5 < size(quad)[1] / height < 2:
+            continue
+        if old.still and new.still:
+            placed = math.dist(quad.mean(0), centre) < 0.5 * height
+        else:
+            twin = (
+                not old.still and len(new.latest.reading.term) > 2 and old.best.reading.term == new.latest.reading.term
+            )
+            placed = twin or overlap(quad, new.quad) > 0.3
+        if placed and same_text(old, new):
+            return old
+    return None

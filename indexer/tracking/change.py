@@ -1,0 +1,123 @@
+"""Where the picture has changed, judged on a thumbnail's upright edges.
+
+Letters always have such edges, while skies, blur and slow changes of light have none and so cost nothing.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.crops import resize
+from engine.geometry import Quad
+from indexer.media.frame import Frame
+
+Plane = NDArray[np.uint8]
+BLOCK = 8  # Thumbnail pixels.
+FLAT = 128  # An edge of no strength. A step of 2n grey levels is stored as FLAT ± n.
+FAINTEST = 7
+FEWEST_PIXELS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    frame: Frame
+    thumbnail: Plane
+    edges: Plane
+
+
+def _over(plane: Plane, level: int) -> Plane:
+    return np.asarray(cv2.threshold(plane, level, 255, cv2.THRESH_BINARY)[1])
+
+
+def _strength(edges: Plane) -> Plane:
+    return np.asarray(cv2.absdiff(edges, (FLAT,)))  # type: ignore[call-overload]
+
+
+def _differing(edges: Plane, others: Plane) -> Plane:
+    """Strong edges may vary by a quarter: light flickers, and codecs ring."""
+    excess = cv2.addWeighted(cv2.absdiff(edges, others), 1, _strength(edges), -0.25, 0)
+    return _over(np.asarray(excess), FAINTEST)
+
+
+def _counts(mask: Plane) -> NDArray[np.float32]:
+    """The marked pixels in each block."""
+    return resize(mask, mask.shape[1] // BLOCK, len(mask) // BLOCK) * np.float32(BLOCK * BLOCK / 255)
+
+
+def _blocks(mask: Plane) -> NDArray[np.bool_]:
+    return _counts(mask) > FEWEST_PIXELS - 0.5
+
+
+class ChangeMap:
+    def __init__(self, width: int, height: int) -> None:
+        self.shrink = 1 if width * height <= 250_000 else 2 if width * height <= 4_000_000 else 4
+        self.block_pixels = BLOCK * self.shrink
+        self.shape = (-(-height // self.block_pixels), -(-width // self.block_pixels))
+        self.probes: deque[Probe] = deque()
+        self._detected = np.full((self.shape[0] * BLOCK, self.shape[1] * BLOCK), FLAT, np.uint8)
+        self._steps: deque[Plane] = deque(maxlen=2)  # How the edges differed between the latest probes.
+
+    def probe(self, frame: Frame, forget_before: float) -> None:
+        height, width = (max(1, side // self.shrink) for side in frame.luma.shape)
+        small = resize(frame.luma[: height * self.shrink, : width * self.shrink], width, height)
+        if small.shape != self._detected.shape:
+            rows, columns = np.subtract(self._detected.shape, small.shape).tolist()
+            small = np.asarray(cv2.copyMakeBorder(small, 0, rows, 0, columns, cv2.BORDER_REPLICATE))
+        edges = np.asarray(cv2.addWeighted(small[:, 2:], 0.5, small[:, :-2], -0.5, FLAT))
+        edges = np.asarray(cv2.copyMakeBorder(edges, 0, 0, 1, 1, cv2.BORDER_REPLICATE))
+        if self.probes:
+            self._steps.append(np.asarray(cv2.absdiff(edges, self.probes[-1].edges)))
+        self.probes.append(Probe(frame, small, edges))
+        while self.probes[0].frame.start < forget_before:
+            self.probes.popleft()
+
+    def sudden(self) -> NDArray[np.bool_] | None:
+        """Blocks where strong edges came at the last probe but one, and stayed put: a new title, even over motion."""
+        if len(self._steps) < 2 or not cv2.countNonZero(jumped := _over(self._steps[0], 3 * FAINTEST)):
+            return None
+        edges = self.probes[-1].edges
+        strength = _strength(edges)
+        came = jumped & _over(strength, 3 * FAINTEST)
+        wander = np.asarray(cv2.addWeighted(self._steps[1], 1, strength, -0.12, 0))
+        stayed = _counts(came & ~_over(wander, 2) & _over(np.asarray(cv2.absdiff(edges, self._detected)), 3 * FAINTEST))
+        if stayed.max() < FEWEST_PIXELS - 0.5:
+            return None
+        # In motion some edges match by chance, but then most edges around them do not.
+        moved = _counts(_over(wander, FAINTEST))
+        around = cv2.blur(stayed - 0.7 * moved, (5, 1)) + cv2.blur(stayed - 0.7 * moved, (3, 3))
+        blocks = (stayed > FEWEST_PIXELS - 0.5) & (around > 0.3)
+        return blocks if blocks.any() else None
+
+    def changed(self) -> Plane:
+        """Thumbnail pixels that differ from when the detector last saw them."""
+        return _differing(self.probes[-1].edges, self._detected)
+
+    def unexplained(self, changed: Plane, known: Sequence[Quad]) -> NDArray[np.bool_]:
+        """Blocks with new edges outside the known words."""
+        mask = changed & _over(_strength(self.probes[-1].edges), FAINTEST)
+        for quad in known:
+            cv2.fillConvexPoly(mask, np.round(quad / self.shrink).astype(np.int32), 0)
+        return _blocks(mask)
+
+    def restless(self) -> NDArray[np.bool_]:
+        """Blocks that are still changing, and their neighbours."""
+        if not self._steps:
+            return np.zeros(self.shape, bool)
+        return (
+            np.asarray(cv2.dilate(_blocks(_over(self._steps[-1], FAINTEST)).view(np.uint8), np.ones((3, 5), np.uint8)))
+            > 0
+        )
+
+    def cells(self, edges: Sequence[float], pixels: int) -> tuple[slice, slice]:
+        """The rows and columns, of cells that many picture pixels wide, which a (left, top, right, bottom) box touches."""
+        left, top, right, bottom = (max(0, int(edge // pixels)) for edge in edges)
+        return slice(top, bottom + 1), slice(left, right + 1)
+
+    def accept(self, window: Sequence[float]) -> None:
+        """The detector has now seen this part of the latest probe."""
+        cells = self.cells(window, self.shrink)
+        self._detected[cells] = self.probes[-1].edges[cells]

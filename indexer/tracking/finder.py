@@ -1,0 +1,67 @@
+"""Running the detector on parts of a frame, and the reader on what is not yet known."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from engine.geometry import Picture, bounds, size
+from engine.model import Model, Region
+from engine.spotter import detect_in, within
+from indexer.tracking.association import Nearby, spans
+from indexer.tracking.track import Track
+from indexer.tracking.windows import Window
+
+SMALL_FRAME = 200_000  # Pixels. Smaller frames are enlarged to this for the detector.
+SURE = 0.8
+MOST_TRIES = 3  # Readings of a doubtful word that looks no different.
+
+
+def detect(model: Model, picture: Picture, windows: Sequence[Window]) -> list[Region]:
+    """A window that turns out to cut through text is widened once."""
+    height, width = picture.shape[:2]
+    scale = min(2, max(1, round(4 * (SMALL_FRAME / (width * height)) ** 0.5) / 4))
+    regions = []
+    for window in windows:
+        found = detect_in(model, picture, window, scale)
+        boxes = [
+            quad for region in found for quad, belief in zip(region.boxes, region.scores, strict=True) if belief > 0.6
+        ]
+        if cut := [
+            quad for quad, edges in zip(boxes, bounds(boxes), strict=True) if not within(edges, window, 2, picture)
+        ]:
+            step = 64 * (1 + int(max(size(quad)[1] for quad in cut) // 48))
+            left, top, right, bottom = window
+            window = (
+                max(0, left - 4 * step),
+                max(0, top - step),
+                min(width, right + 4 * step),
+                min(height, bottom + step),
+            )
+            found = detect_in(model, picture, window, scale)
+        for region in found:
+            regions += _runs(region, [within(edges, window, 2, picture) for edges in bounds(region.boxes)])
+    return regions
+
+
+def unread(regions: Sequence[Region], known: Nearby, changed: set[Track]) -> list[Region]:
+    """The runs of words that are new, or doubtful and worth another try, with a neighbour where they are short."""
+
+    def settled(track: Track) -> bool:
+        return track.best.confidence > SURE or track.reads >= MOST_TRIES or track not in changed
+
+    runs = []
+    for region in regions:
+        under = map(known.under, region.boxes)
+        wanted = [
+            not (spans(tracks, quad) and all(map(settled, tracks)))
+            for quad, tracks in zip(region.boxes, under, strict=True)
+        ]
+        # A box may be part of a word (`12:03` of `12:03:59`), so it is read with the boxes beside it.
+        runs += _runs(region, [any(wanted[max(0, number - 1) : number + 2]) for number in range(len(wanted))])
+    return runs
+
+
+def _runs(region: Region, kept: Sequence[bool]) -> list[Region]:
+    if all(kept):
+        return [region]
+    runs = (list(numbers) for keep, numbers in groupby(range(len(kept)), kept.__getitem__) if keep)
+    return [Region(region.boxes[run[0] : run[-1] + 1], region.scores[run[0] : run[-1] + 1]) for run in runs]

@@ -1,0 +1,168 @@
+"""The tracks of one tracker: which are showing, when each began and ended, and which shared a line."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.geometry import Picture, overlap
+from engine.spotter import in_reading_order
+from engine.words import Spotting
+from indexer.media.frame import Frame
+from indexer.media.stills import snapshot
+from indexer.tracking.appearance import SAME
+from indexer.tracking.association import HIDDEN_SECONDS, UNSEEN_SECONDS, Nearby, is_piece, predecessor, spans
+from indexer.tracking.change import ChangeMap
+from indexer.tracking.motion import Course, courses
+from indexer.tracking.track import NOWHERE, Track
+
+WORTH_TIMING = 0.1  # Less confident words are not followed from frame to frame to find their first and last.
+
+
+class Roster:
+    def __init__(self, frames: Sequence[Frame], change: ChangeMap, every: float, snapshots: bool) -> None:
+        self.frames, self.change, self.snapshots = frames, change, snapshots
+        self.patience = max(UNSEEN_SECONDS, 1.3 * every)
+        self.showing: list[Track] = []
+        self.doubted: dict[Track, Course | None] = {}  # Showing at the last look, but changed since.
+        self.lost: list[Track] = []  # Gone, but not for long enough to be sure.
+        self.ended: list[Track] = []
+        self.lines: dict[tuple[Track, ...], None] = {}
+        self._looked = 0.0
+
+    def tracks(self) -> list[Track]:
+        return [*self.ended, *self.lost, *self.showing]
+
+    def forget_ended(self) -> None:
+        """Once they are stored, a live stream keeps no more than what may still change."""
+        self.ended = []
+        self.lines = {line: None for line in self.lines if set(self.showing).issuperset(line)}
+
+    def follow(self, disturbed: set[Track], doubt_all: bool) -> None:
+        """Keep the tracks whose pixels are the same, in place or where they moved to. Doubt the others."""
+        frame = self.frames[-1]
+        away = [t for t in self.showing if t in disturbed and t.appearance.difference(frame, t.shift) > SAME]
+        probes = [probe for probe in self.change.probes if probe.frame.start >= self._looked]
+        self.doubted = dict.fromkeys(self.showing if doubt_all else ())
+        for track in set(self.showing).difference(away):
+            track.still, track.velocity, track.growing = True, NOWHERE, False
+        for track, course in zip(
+            away, courses([track.quad for track in away], probes, self.change.shrink), strict=True
+        ):
+            moved = course.shifts[-1]
+            followed = (
+                track.appearance.difference(frame, track.shift + moved) < 1.5 * SAME and np.abs(moved).max() > 0.4
+            )
+            if followed or not track.still:
+                track.velocity = moved / np.float32(max(frame.start - self._looked, 1e-3))
+            if followed and not doubt_all:
+                track.shift = track.shift + moved
+                track.mark(frame.start, track.quad)
+                track.still = False
+            else:
+                self.doubted[track] = course
+        self.showing = [track for track in self.showing if track not in self.doubted]
+        for track in self.showing:
+            track.end = frame.end
+
+    def update(self, words: Sequence[Spotting], known: Nearby, picture: Picture | None) -> None:
+        """Take in the words read in the latest frame, and close the tracks that are gone."""
+        frame = self.frames[-1]
+        before = set(self.showing)
+        missing = Nearby([*self.doubted, *self.lost], frame.start)
+        taken: set[Track] = set()
+        arrivals: list[tuple[Track, Track | None]] = []
+        for new in (Track.of(word, frame) for word in words):
+            if under := known.under(new.quad):
+                if len(under) == 1 and spans(under, new.quad) and spans([new], under[0].quad):
+                    new.still = under[0].still
+                    under[0].absorb(new)
+                    continue
+                if spans(under, new.quad) or not spans([new], under[0].quad):
+                    continue
+            earlier = self.change.probes[-2].frame if len(self.change.probes) > 1 else None
+            new.still = earlier is not None and new.appearance.difference(earlier, NOWHERE) < SAME
+            if old := None if under else predecessor(new, missing, taken):
+                taken.add(old)
+            if old in self.doubted:
+                self._resume(old, new)
+            elif old or not any(not t.still and is_piece(new, t) for t in missing.under(new.quad)):
+                arrivals.append((new, old))
+        self._find_starts([new for new, _ in arrivals])
+        for new, old in arrivals:
+            if old and new.start - old.end <= (HIDDEN_SECONDS if old.still and new.still else self.patience):
+                self.lost.remove(old)
+                self._resume(old, new)
+            else:
+                self._displace(new, known, missing, taken)
+                self.showing.append(new)
+        self._close_doubted()
+        self.showing = [track for track in self.showing if track.end == frame.end and not track.withdrawn]
+        if words or set(self.showing) != before:
+            self._note_lines(picture)
+        self._looked = frame.start
+
+    def _resume(self, old: Track, new: Track) -> None:
+        self.doubted.pop(old, None)
+        old.absorb(new)
+        self.showing.append(old)
+
+    def _find_starts(self, tracks: Sequence[Track]) -> None:
+        backwards = list(self.frames)[::-1]
+        tracks = [track for track in tracks if track.latest.confidence > WORTH_TIMING and len(backwards) > 1]
+        moving = [track for track in tracks if not track.still]
+        probes = list(self.change.probes)[::-1]
+        paths = dict(zip(moving, courses([track.quad for track in moving], probes, self.change.shrink), strict=True))
+        for track in tracks:
+            now, course = track.start, paths.get(track)
+            track.start = track.last_showing(backwards, course).start
+            if course and track.start < now:
+                shift = course.at(track.start)
+                if track.appearance.difference(next(f for f in backwards if f.start == track.start), NOWHERE) < SAME:
+                    track.still = True
+                else:
+                    track.path.insert(0, (track.start, track.quad + shift))
+                    track.velocity = -shift / np.float32(now - track.start)
+
+    def _displace(self, new: Track, known: Nearby, missing: Nearby, taken: set[Track]) -> None:
+        """End the tracks that a longer word now covers, and withdraw those that were only its first letters."""
+        for old in known.under(new.quad):
+            if new.start <= max(old.start, self.frames[0].start):
+                new.start, old.withdrawn = min(new.start, old.start), True
+            else:
+                typed = new.start - old.start < 1 and not old.best.reading.term.isdigit()
+                old.end, old.withdrawn = new.start, is_piece(old, new) and (typed or not old.still)
+            self.ended.append(old)
+        for old in missing.under(new.quad):
+            typed = (
+                old.still
+                and new.start - old.start < 1
+                and old.best.reading.term.isalpha()
+                and overlap(old.quad, new.quad) > 0.8
+            )
+            if old not in taken and is_piece(old, new) and (typed or not old.still):
+                old.withdrawn = True
+
+    def _close_doubted(self) -> None:
+        frame = self.frames[-1]
+        forwards = [earlier for earlier in self.frames if earlier.start >= self._looked]
+        for track, course in self.doubted.items():
+            if track.best.confidence > WORTH_TIMING:
+                last = track.last_showing(forwards, course)
+                track.end = last.end
+                if course and not track.still:
+                    track.shift = track.shift + course.at(last.start)
+                    track.mark(last.start, track.quad)
+        self.lost += self.doubted
+        self.doubted = {}
+        over = {track for track in self.lost if track.withdrawn or frame.start - track.end > self.patience + 0.5}
+        self.ended += (track for track in self.lost if track in over)
+        self.lost = [track for track in self.lost if track not in over]
+
+    def _note_lines(self, picture: Picture | None) -> None:
+        legible = [track for track in self.showing if track.best.reading.text]
+        for line in in_reading_order([track.quad for track in legible]):
+            self.lines[tuple(legible[number] for number in line)] = None
+        for track in legible if self.snapshots and picture is not None else ():
+            if track.views.get(track.best) == self.frames[-1].start:
+                assert picture is not None
+                track.snapshot = snapshot(picture, track.quad)

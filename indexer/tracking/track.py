@@ -1,0 +1,92 @@
+"""One word's life on screen."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.geometry import Quad, size
+from engine.words import Spotting
+from indexer.media.frame import Frame
+from indexer.tracking.appearance import SAME, Appearance
+from indexer.tracking.motion import Course
+
+KEPT_VIEWS = 4
+NOWHERE = np.zeros(2, np.float32)
+
+
+@dataclass(eq=False)
+class Track:
+    latest: Spotting
+    appearance: Appearance
+    start: float
+    end: float  # So far: the end of the last frame known to show it.
+    still: bool = False
+    shift: NDArray[np.float32] = field(default_factory=NOWHERE.copy)  # Since `latest`.
+    velocity: NDArray[np.float32] = field(default_factory=NOWHERE.copy)  # Pixels a second.
+    growing: bool = False
+    views: dict[Spotting, float] = field(default_factory=dict)  # The clearest readings, with their times.
+    path: list[tuple[float, Quad]] = field(default_factory=list)
+    reads: int = 1
+    snapshot: bytes | None = None
+    withdrawn: bool = False  # It turned out to be a piece of another track.
+
+    @classmethod
+    def of(cls, word: Spotting, frame: Frame) -> Track:
+        """A word seen in one frame."""
+        return cls(
+            word,
+            Appearance(frame, word.quad),
+            frame.start,
+            frame.end,
+            views={word: frame.start},
+            path=[(frame.start, word.quad)],
+        )
+
+    @property
+    def quad(self) -> Quad:
+        return self.latest.quad + self.shift
+
+    @property
+    def best(self) -> Spotting:
+        return max(self.views, key=lambda view: view.confidence)
+
+    def expected(self, time: float) -> Quad:
+        return self.quad + self.velocity * np.float32(max(0, time - self.end))
+
+    def mark(self, time: float, quad: Quad) -> None:
+        """Extend the path, if the word has moved."""
+        since, last = self.path[-1]
+        if time > since and np.abs(quad - last).max() > 0.25 * size(quad)[1]:
+            if self.still and time - since > 1:
+                self.path.append((time - 0.5, last))
+            self.path.append((time, quad))
+
+    def absorb(self, later: Track) -> None:
+        """Go on as a later sighting of the same word."""
+        self.growing = size(later.quad)[1] > 1.12 * size(self.quad)[1] and not later.still
+        self.mark(later.path[-1][0], later.quad)
+        self.latest, self.appearance, self.end = later.latest, later.appearance, later.end
+        self.shift, self.still, self.reads = later.shift, later.still, self.reads + 1
+        self.views = dict(sorted((self.views | later.views).items(), key=lambda view: -view[0].confidence)[:KEPT_VIEWS])
+
+    def last_showing(self, frames: Sequence[Frame], course: Course | None) -> Frame:
+        """The first of the frames shows the word; they lead away from it, forwards or backwards. Find the last that does."""
+
+        def difference(frame: Frame) -> float:
+            here = self.appearance.difference(frame, self.shift)
+            if here < SAME or course is None:
+                return here
+            return min(here, self.appearance.difference(frame, self.shift + course.at(frame.start)))
+
+        if (farthest := difference(frames[-1])) < SAME:
+            return frames[-1]
+        # Halfway to the farthest frame's difference lies between "one digit changed" and "the ground has moved".
+        limit = max(SAME, min(farthest / 2, 1.2))
+        return frames[
+            bisect_left(frames, True, 1, max(1, len(frames) - 1), key=lambda frame: difference(frame) > limit) - 1
+        ]

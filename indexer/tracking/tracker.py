@@ -1,0 +1,153 @@
+"""Frames in, tracks out: deciding when and where to look."""
+
+import math
+from collections import deque
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.geometry import bounds, grow, size
+from engine.model import Model
+from engine.words import read_regions
+from indexer.media.frame import Frame
+from indexer.settings import Settings
+from indexer.tracking import finder
+from indexer.tracking.association import Nearby
+from indexer.tracking.change import ChangeMap
+from indexer.tracking.roster import Roster
+from indexer.tracking.windows import Window, windows_around
+
+PROBE_SECONDS = 0.1  # Two probes then fall within any title of 0.3 s.
+CHECK_SECONDS = 0.5  # Tracks are checked at least this often, while the frames that hold their ends are still kept.
+CHECK_FRAMES = 32
+SLACK = 1e-3
+
+
+class Tracker:
+    """Follows the words of frames of one size."""
+
+    def __init__(self, model: Model, settings: Settings, size: tuple[int, int], snapshots: bool = False) -> None:
+        self.model, self.settings, self.size = model, settings, size
+        self.change = ChangeMap(*size)
+        self.frames: deque[Frame] = deque()
+        self.roster = Roster(self.frames, self.change, settings.every, snapshots)
+        self._allowed = self._allowed_blocks()
+        self._probed = self._checked = self._swept = -math.inf
+        self._unchecked = 0
+
+    def see(self, frame: Frame) -> None:
+        self.frames.append(frame)
+        self._unchecked += 1
+        time = frame.start + SLACK
+        sweep = time >= self._swept + self.settings.every
+        # A frame that is held for long has no second probe to confirm it.
+        lasting = frame.end - frame.start > 1.5 * PROBE_SECONDS and not self.settings.exhaustive
+        check = time >= self._checked + CHECK_SECONDS or self._unchecked >= CHECK_FRAMES
+        if not (sweep or lasting or check or time >= self._probed + PROBE_SECONDS):
+            return
+        self._probe(frame)
+        if sweep or lasting:
+            self._look(None)
+        elif self.settings.exhaustive:
+            if check:
+                self._look(np.zeros(self.change.shape, bool))
+        else:
+            wanted = self.change.sudden()
+            if time >= self._checked + self.settings.every / 2 and (growing := self._growing()) is not None:
+                wanted = growing if wanted is None else wanted | growing
+            if check:
+                wanted = ~self.change.restless() | (wanted if wanted is not None else False)
+            if wanted is not None:
+                self._look(wanted)
+
+    def finish(self) -> None:
+        """Look at the last frame, so that every word that lasts to the end is seen to."""
+        if self.frames and self._swept < self.frames[-1].start:
+            if self._probed < self.frames[-1].start:
+                self._probe(self.frames[-1])
+            self._look(None)
+
+    def _probe(self, frame: Frame) -> None:
+        self._probed = frame.start
+        self.change.probe(frame, forget_before=self.frames[0].start)
+
+    def _look(self, where: NDArray[np.bool_] | None) -> None:
+        """Check the tracks, then detect and read what has changed: among the given blocks, or anywhere."""
+        frame, roster = self.frames[-1], self.roster
+        changed = self.change.changed()
+        disturbed = {
+            track
+            for track, edges in zip(
+                roster.showing, bounds([track.quad for track in roster.showing]).tolist(), strict=True
+            )
+            if changed[self.change.cells(edges, self.change.shrink)].any()
+        }
+        afresh = self.settings.exhaustive and where is None
+        roster.follow(set(roster.showing) if afresh else disturbed, doubt_all=afresh)
+        known = Nearby(roster.showing, frame.start)
+        windows = [(0, 0, *self.size)] if afresh else self._windows(changed, where, known)
+        words, picture = [], None
+        if windows:
+            picture = frame.rgb()
+            regions = finder.unread(finder.detect(self.model, picture, windows), known, disturbed)
+            words = [
+                word
+                for word in read_regions(self.model, picture, regions)
+                if self.settings.area.holds(word.quad.tolist(), *self.size)
+            ]
+        roster.update(words, known, picture)
+        if where is None or (0, 0, *self.size) in windows:
+            self._swept = frame.start
+        for window in windows:
+            self.change.accept(window)
+        # A title is noticed up to two probes after it starts, so those frames are kept.
+        while (
+            (len(self.frames) > 1
+            and self.frames[1].start < frame.start - 3 * PROBE_SECONDS)
+            or len(self.frames) > CHECK_FRAMES
+        ):
+            self.frames.popleft()
+        self._checked, self._unchecked = frame.start, 0
+
+    def _windows(self, changed: NDArray[np.uint8], where: NDArray[np.bool_] | None, known: Nearby) -> list[Window]:
+        change = self.change
+        blocks = change.unexplained(
+            changed, [grow(quad, 0.15 * size(quad)[1] + 2, 0.15 * size(quad)[1] + 2) for quad in known.quads]
+        )
+        doubted = bounds([track.expected(self.frames[-1].start) for track in self.roster.doubted]).tolist()
+        for edges in doubted:
+            blocks[change.cells(edges, change.block_pixels)] = True
+        blocks &= self._allowed if where is None else self._allowed & where
+        if not blocks.any():
+            return []
+        # A window must not cut through a known word beside the change.
+        beside = np.asarray(cv2.dilate(blocks.view(np.uint8), np.ones((3, 9), np.uint8)))
+        for edges in known.edges.tolist() + doubted:
+            if beside[cells := change.cells(edges, change.block_pixels)].any():
+                blocks[cells] = True
+        return windows_around(blocks, change.block_pixels, *self.size)
+
+    def _growing(self) -> NDArray[np.bool_] | None:
+        """The blocks around doubtful words that are coming closer: they may be legible for a moment only."""
+        growing = [
+            t.expected(self.frames[-1].start)
+            for t in self.roster.showing
+            if t.growing and 0.1 < t.best.confidence < finder.SURE
+        ]
+        if not growing:
+            return None
+        blocks = np.zeros(self.change.shape, bool)
+        for edges in bounds([grow(quad, 3 * size(quad)[1], 2 * size(quad)[1]) for quad in growing]).tolist():
+            blocks[self.change.cells(edges, self.change.block_pixels)] = True
+        return blocks
+
+    def _allowed_blocks(self) -> NDArray[np.bool_]:
+        area, (width, height), pixels = self.settings.area, self.size, self.change.block_pixels
+        allowed = np.full(self.change.shape, not area.regions)
+        for x, y, w, h in area.regions:
+            allowed[self.change.cells([x * width, y * height, (x + w) * width, (y + h) * height], pixels)] = True
+        for x, y, w, h in area.ignored:
+            inner = [x * width + pixels, y * height + pixels, (x + w) * width - pixels, (y + h) * height - pixels]
+            allowed[self.change.cells(inner, pixels)] = False
+        return allowed

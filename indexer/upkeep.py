@@ -1,0 +1,98 @@
+"""Keeping an index in step with the files that it names."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from indexer.errors import InputError
+from indexer.filters import Location, named
+from indexer.media import files
+from indexer.records import MIN_CONFIDENCE, Source
+from indexer.sightings import wall_clock
+from store import ingests, listing
+from store.database import transaction
+from store.records import Ingest
+from store.upkeep import count_words
+
+
+def _shown(connection: sqlite3.Connection) -> list[Ingest]:
+    return [ingest for ingest in ingests.every(connection) if ingest.state == "shown"]
+
+
+def sources(connection: sqlite3.Connection) -> list[Source]:
+    """A stream is listed once for each run."""
+    return [
+        Source(
+            i.source,
+            i.kind,
+            i.duration,
+            count_words(connection, i, MIN_CONFIDENCE),
+            i.model,
+            wall_clock(i.recorded_at, i.utc_offset),
+            i.finished,
+            listing.gaps(connection, i.id),
+        )
+        for i in _shown(connection)
+    ]
+
+
+def _unchanged(ingest: Ingest, path: Path) -> bool:
+    return (
+        path.is_file()
+        and path.stat().st_size > 0
+        and (files.stamp(path) == ingest.stamp or files.digest(path) == ingest.digest)
+    )
+
+
+def faults(connection: sqlite3.Connection) -> Iterator[str]:
+    for ingest in (ingest for ingest in _shown(connection) if ingest.kind != "stream"):
+        if not (path := Path(ingest.source)).is_file():
+            yield f"{path} is missing: use `indexer relink` or `indexer remove`."
+        elif not _unchanged(ingest, path):
+            yield f"{path} has changed: ingest it again."
+        elif not ingest.finished:
+            yield f"{path} is only partly indexed: ingest it again to resume."
+
+
+def remove(connection: sqlite3.Connection, names: Sequence[Location]) -> list[str]:
+    with transaction(connection):
+        doomed = [ingest for name in names for ingest in _unambiguous(connection, name)]
+        for ingest in doomed:
+            ingests.discard(connection, ingest)
+    ingests.sweep(connection)
+    return list(dict.fromkeys(ingest.source for ingest in doomed))
+
+
+def _unambiguous(connection: sqlite3.Connection, name: Location) -> list[Ingest]:
+    """A bare file name that fits files in several folders could remove more than was meant."""
+    found = named(connection, name)
+    if len(sources := {i.source for i in found if i.source.endswith(os.sep + os.fspath(name))}) > 1:
+        raise InputError(f"{len(sources)} sources are named {name}. Give the whole path.")
+    return found
+
+
+def relink(connection: sqlite3.Connection, old: Location, new: Path) -> list[str]:
+    """Nothing changes unless every file is where it is said to be, with the content that was indexed."""
+    moves, folder = [], Path(old).resolve()
+    for ingest in _unambiguous(connection, old):
+        was = Path(ingest.source)
+        now = (
+            new / (was.relative_to(folder) if folder in was.parents else was.name) if new.is_dir() else new
+        ).resolve()
+        if ingest.state == "shown" and not _unchanged(ingest, now):
+            raise InputError(
+                f"{now} {'is not the file that was' if now.exists() else 'does not exist, for what was'} indexed as {was}."
+            )
+        if now != was and ingests.of_source(connection, str(now)):
+            raise InputError(f"{now} is in the index already. Remove it, or remove {was}.")
+        moves.append((ingest, now))
+    with transaction(connection):
+        for ingest, now in moves:
+            if current := ingests.get(connection, ingest.id):
+                ingests.put(
+                    connection,
+                    replace(current, source=str(now), stamp=files.stamp(now) if ingest.state == "shown" else ""),
+                )
+    return list(dict.fromkeys(str(now) for _, now in moves))
