@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from indexer.commands import demo, export, footage, ingest, search, upkeep, watch
+from indexer.commands import demo, doctor, export, footage, ingest, search, train, upkeep, watch
 from indexer.commands.terminal import complain, show_log
 from indexer.errors import USER_ERRORS, describe
 
@@ -31,6 +31,8 @@ for command in (
     upkeep.relink,
     upkeep.check,
     upkeep.compact,
+    train.train,
+    doctor.doctor,
 ):
     app.command()(command)
 

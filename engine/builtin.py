@@ -1,7 +1,6 @@
 """The built-in networks, and any trained like them, behind the `Model` contract."""
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -10,14 +9,14 @@ import numpy as np
 
 from engine.cores import word_boxes
 from engine.crops import LINE_HEIGHT, normalise, reading_width, resize, to_grey
+from engine.errors import EngineError
 from engine.evidence import BLANK, Evidence
 from engine.geometry import Picture, join_lines, size
-from engine.model import Calibration, Reading, Region
+from engine.model import Calibration, Reading, Region, by_width
 from engine.runtimes import Device
 from engine.tiles import in_tiles
 
 WEIGHTS = Path(__file__).parent / "weights"
-BATCH_COLUMNS = 4096
 
 
 class Builtin:
@@ -26,15 +25,17 @@ class Builtin:
     line_height = LINE_HEIGHT
 
     def __init__(self, folder: Path, device: Device) -> None:
-        card = json.loads((folder / "model.json").read_text("utf-8"))
         self.device = device
-        self.name: str = card["name"]
-        self.alphabet: str = card["alphabet"]
-        self.calibration = Calibration(tuple(card["calibration"]))
+        try:
+            card = json.loads((folder / "model.json").read_text("utf-8"))
+            self.name, self.alphabet = str(card["name"]), str(card["alphabet"])
+            self.calibration = Calibration(tuple(card["calibration"]))
+        except (ValueError, KeyError, TypeError) as error:
+            raise EngineError(f"{folder / 'model.json'} was not written by `indexer train`.") from error
         files = (folder / name for name in ("model.json", "detector.onnx", "reader.onnx"))
         self.digest = sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
         self._codes = np.array([BLANK, *map(ord, self.alphabet)], np.int32)
-        self._detector, self._reader = device.load(folder / "detector.onnx"), device.load(folder / "reader.onnx")
+        self.detector, self.reader = device.load(folder / "detector.onnx"), device.load(folder / "reader.onnx")
 
     def detect(self, picture: Picture, thorough: bool = False) -> list[Region]:
         """Each level of a pyramid answers for the text heights that it sees best."""
@@ -43,7 +44,7 @@ class Builtin:
         scale = 1
         while True:
             last = min(picture.shape[:2]) < tallest
-            boxes = word_boxes(in_tiles(self._detector, picture, stride=4))
+            boxes = word_boxes(in_tiles(self.detector, picture, stride=4))
             words = [
                 (q, belief)
                 for q, belief in boxes
@@ -58,14 +59,9 @@ class Builtin:
             picture, scale = resize(picture[: height * step, : width * step], width, height), scale * step
 
     def read(self, crops: Sequence[Picture]) -> list[Reading]:
-        by_width = defaultdict(list)
-        for number, crop in enumerate(crops):
-            by_width[reading_width(crop.shape[1] / len(crop))].append(number)
         readings = {}
-        for width, numbers in by_width.items():
-            for start in range(0, len(numbers), count := max(1, BATCH_COLUMNS // width)):
-                batch = numbers[start : start + count]
-                lines = np.stack([normalise(resize(to_grey(crops[number]), width, LINE_HEIGHT)) for number in batch])
-                for number, (probabilities, classes) in zip(batch, self._reader(lines[:, None]), strict=True):
-                    readings[number] = Reading.of(Evidence(self._codes[classes.astype(int)], probabilities))
+        for width, batch in by_width([reading_width(crop.shape[1] / len(crop)) for crop in crops]):
+            lines = np.stack([normalise(resize(to_grey(crops[number]), width, LINE_HEIGHT)) for number in batch])
+            for number, (probabilities, classes) in zip(batch, self.reader(lines[:, None]), strict=True):
+                readings[number] = Reading.of(Evidence(self._codes[classes.astype(int)], probabilities))
         return [readings[number] for number in range(len(crops))]

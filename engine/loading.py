@@ -1,16 +1,35 @@
-"""Models by name."""
+"""Models by name, on the device asked for."""
 
+import logging
 from pathlib import Path
 
 from engine.builtin import WEIGHTS, Builtin
 from engine.errors import EngineError
 from engine.model import Model
-from engine.runtimes import Device
+from engine.runtimes import RUNTIMES, Device
+from engine.runtimes.availability import obstacle
+
+log = logging.getLogger(__name__)
 
 
 def load_model(name: str, device: str = "auto", threads: int = 0) -> Model:
-    """`name` is `builtin` or a folder. `threads` bounds the cores that inference uses; 0 is all of them."""
+    """`name` is `builtin`, `ppocr` or a folder. `threads` bounds the cores that inference uses; 0 is all of them."""
+    if device != "auto" and device not in RUNTIMES:
+        raise EngineError(f"{device!r} is not a device. Choose from auto, {', '.join(RUNTIMES)}.")
+    if device != "auto" and (reason := obstacle(device)):
+        raise EngineError(f"The device {device} cannot be used: {reason}.")
     folder = WEIGHTS if name == "builtin" else Path(name)
-    if not (folder / "model.json").is_file():
-        raise EngineError(f"{name} is neither `builtin` nor a model's folder.")
-    return Builtin(folder, Device("cpu", threads))
+    if name == "ppocr" or not (folder / "model.json").is_file():
+        from engine.ppocr import PpOcr, files
+
+        found = files.download() if name == "ppocr" else files.in_folder(folder)
+        return PpOcr(found, Device("cpu" if device == "auto" else device, threads))
+    *faster, last = (
+        [device] if device != "auto" else [*(gpu for gpu in ("tensorrt", "cuda") if not obstacle(gpu)), "cpu"]
+    )
+    for candidate in faster:
+        try:
+            return Builtin(folder, Device(candidate, threads))
+        except (EngineError, RuntimeError) as error:
+            log.warning("Passing over %s: %s", candidate, error)
+    return Builtin(folder, Device(last, threads))

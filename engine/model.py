@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
@@ -93,3 +94,13 @@ class Model(Protocol):
         """Lines of every size. The same text may be found twice; `thorough` spends more time on more such tries."""
 
     def read(self, crops: Sequence[Picture]) -> list[Reading]: ...
+
+
+def by_width(widths: Sequence[int], pixels: int = 4096) -> Iterator[tuple[int, list[int]]]:
+    """Batches of crops that are read at the same width, each about `pixels` wide in all: the width, and the crops' numbers."""
+    groups = defaultdict(list)
+    for number, width in enumerate(widths):
+        groups[width].append(number)
+    for width, numbers in groups.items():
+        count = max(1, pixels // width)
+        yield from ((width, numbers[start : start + count]) for start in range(0, len(numbers), count))

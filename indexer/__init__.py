@@ -9,14 +9,28 @@ if TYPE_CHECKING:
     from indexer.index import Index
     from indexer.records import Hit, Report, Sighting, Source, Word
     from indexer.spotter import Spotter
+    from indexer.training import train
     from store.errors import StoreError
 
-__all__ = ["EngineError", "Hit", "Index", "InputError", "Report", "Sighting", "Source", "Spotter", "StoreError", "Word"]
+__all__ = [
+    "EngineError",
+    "Hit",
+    "Index",
+    "InputError",
+    "Report",
+    "Sighting",
+    "Source",
+    "Spotter",
+    "StoreError",
+    "Word",
+    "train",
+]
 
 
 def __getattr__(name: str) -> object:
     """Names are imported on first use, so that a search never pays for loading the engine."""
     if name not in __all__:
         raise AttributeError(f"module 'indexer' has no attribute {name!r}")
-    module = "errors" if name.endswith("Error") else name.lower() if name in ("Index", "Spotter") else "records"
+    modules = {"Index": "index", "Spotter": "spotter", "train": "training"}
+    module = modules.get(name, "errors" if name.endswith("Error") else "records")
     return getattr(import_module(f"indexer.{module}"), name)

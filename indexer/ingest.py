@@ -102,7 +102,9 @@ class Batch:
                 except StoreError:
                     raise
                 except USER_ERRORS as error:
-                    if expected or not (isinstance(error, NotMediaError) or (path.is_file() and not path.stat().st_size)):
+                    if expected or not (
+                        isinstance(error, NotMediaError) or (path.is_file() and not path.stat().st_size)
+                    ):
                         found = True
                         yield Report(str(path), "failed", error=describe(error))
             yield from (Report(problem.filename, "failed", error=describe(problem)) for problem in problems)

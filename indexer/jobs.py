@@ -31,7 +31,7 @@ class Job:
         """`reached` is told each frame's time."""
         if self.segment is None:
             return _photo(self.path, model, settings)
-        findings, reel = Findings(start=self.segment.start), video.Reel(threads)
+        findings, reel = Findings(start=self.segment.start), video.Reel(threads, model.device.is_gpu)
         with closing(decoded_ahead(video.frames(self.path, self.segment, reel))) as frames:
             for size, run in groupby(frames, lambda frame: frame.size):
                 tracker = Tracker(model, settings, size)

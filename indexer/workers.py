@@ -9,10 +9,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import cv2
 
@@ -54,9 +54,9 @@ _model = lru_cache(maxsize=1)(load_model)
 _settings = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _attempt(run: Callable[..., Findings], *arguments: object) -> Outcome:
+def _attempt(run: Callable[..., Findings], *arguments: object, **options: object) -> Outcome:
     try:
-        return run(*arguments)
+        return run(*arguments, **options)
     except USER_ERRORS as error:
         return error
 
@@ -78,10 +78,17 @@ def run_jobs(
 ) -> Generator[Outcome, None, None]:
     """Each job's findings, or the error that its file gave."""
     work = [job.pixels for job in jobs]
-    pays = sum(work) - max(work, default=0) > POOL_PAYS and spotter.model.device.name == "cpu"
+    pays = sum(work) - max(work, default=0) > POOL_PAYS or spotter.model.device.is_gpu
     workers = min(len(jobs), crew.workers or (cores() if pays else 1))
     if not jobs or (workers == 1 and not crew.cluster):
         yield from (_attempt(job.run, spotter.model, settings, 0, reached) for job in jobs)
+        return
+    if spotter.model.device.is_gpu and not crew.cluster:
+        # Threads share the one model, which batches their calls.
+        with _threads(workers) as pool:
+            yield from _in_order(
+                pool, partial(_attempt, Job.run, model=spotter.model, settings=settings, threads=2), jobs, 2 * workers
+            )
         return
     threads = 1 if crew.cluster else max(1, cores() // workers)
     order = Order(spotter.model_name, spotter.model.digest, spotter.model.device.name, threads, pickle.dumps(settings))
@@ -91,7 +98,7 @@ def run_jobs(
         batch = jobs[done : done + 1] if failures else jobs[done:]
         with _cluster(crew.cluster) if crew.cluster else _pool(min(workers, len(batch))) as (executor, slots):
             try:
-                for outcome in _in_order(executor, order, batch, ahead=4 * slots):
+                for outcome in _in_order(executor, partial(_work, order), batch, ahead=4 * slots):
                     done, failures = done + 1, 0
                     yield outcome
             except BrokenExecutor:
@@ -100,10 +107,10 @@ def run_jobs(
                     yield InputError(f"{batch[0].path}: the worker died each time it read this file.")
 
 
-def _in_order(executor: Executor, order: Order, jobs: Sequence[Job], ahead: int) -> Iterator[Outcome]:
+def _in_order(executor: Executor, work: Callable[[Job], Outcome], jobs: Sequence[Job], ahead: int) -> Iterator[Outcome]:
     running: deque[Future[Outcome]] = deque()
     for job in jobs:
-        running.append(executor.submit(_work, order, job))
+        running.append(executor.submit(work, job))
         if len(running) >= ahead:
             yield running.popleft().result()
     while running:
@@ -120,6 +127,15 @@ def _start_worker(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _threads(workers: int) -> Iterator[Executor]:
+    pool = ThreadPoolExecutor(workers)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager

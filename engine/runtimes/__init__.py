@@ -8,14 +8,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import EngineError
-
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
 Network = Callable[["NDArray[Any]"], "NDArray[np.float32]"]
-_RUNTIMES = {"cpu": "openvino"}
+RUNTIMES = {"tensorrt": "tensorrt", "cuda": "torch", "cpu": "openvino", "torch": "torch"}  # Fastest first.
 
 
 @dataclass(frozen=True)
@@ -23,8 +21,13 @@ class Device:
     name: str = "cpu"
     threads: int = 0  # 0 uses every core.
 
+    @property
+    def is_gpu(self) -> bool:
+        return self.name in ("cuda", "tensorrt")
+
     def __str__(self) -> str:
-        return f"{self.name} ({_RUNTIMES[self.name]})"
+        return f"the {'GPU' if self.is_gpu else 'CPU'} ({RUNTIMES[self.name]})"
 
     def load(self, onnx: Path) -> Network:
-        return import_module(f"{__name__}.{_RUNTIMES[self.name]}").load(onnx, self)
+        """The torch runtimes take the `.pt` file beside it."""
+        return import_module(f"{__name__}.{RUNTIMES[self.name]}").load(onnx, self)

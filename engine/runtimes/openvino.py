@@ -29,3 +29,14 @@ def load(onnx: Path, device: Device) -> Network:
             return request.infer([batch], share_inputs=True)[0]
 
     return run
+
+
+def inspect(onnx: Path) -> tuple[list[int], dict[str, str]]:
+    """The shape of a network's output, with -1 for what varies, and the file's metadata."""
+    try:
+        model = openvino.Core().read_model(onnx)
+    except RuntimeError as error:
+        raise EngineError(f"{onnx} is not a network that OpenVINO can run.") from error
+    shape = [side.get_length() if side.is_static else -1 for side in model.outputs[0].partial_shape]
+    names = dict(model.get_rt_info().items()).get("framework", ())
+    return shape, {name: model.get_rt_info(["framework", name]).astype(str) for name in names}

@@ -136,10 +136,17 @@ def _crops(picture: Picture, example: Example) -> Iterator[Crop]:
                 yield from _cut(picture, line_around([words[i][0] for i in run]), " ".join(words[i][1] for i in run))
 
 
-def pack(about: DataSet, data: Path, work: Path) -> PackedSet:
+def cache(path: Path, value: object) -> None:
+    (partial := path.with_suffix(".partial")).write_bytes(pickle.dumps(value))
+    partial.replace(path)
+
+
+def pack(about: DataSet, work: Path) -> PackedSet:
     """Decode a set into the work folder, unless that has been done."""
-    source = (data / about.place).resolve()
-    folder = work / "sets" / f"{source.name}-{zlib.crc32(bytes(source)):08x}"
+    source = Path(about.place).resolve()
+    labels_file = source / "labels.jsonl"
+    version = zlib.crc32(labels_file.read_bytes()) if about.load is labelled.labelled_folder else 0
+    folder = work / "sets" / f"{source.name}-{zlib.crc32(bytes(source), version):08x}"
     if not (listing := folder / "parts.pickle").exists():
         folder.mkdir(parents=True, exist_ok=True)
         training, validation = Part(), Part()
@@ -157,16 +164,16 @@ def pack(about: DataSet, data: Path, work: Path) -> PackedSet:
                 )
                 labels = tuple(Label(label.text, label.outline * scale) for label in example.labels)
                 part.scenes.append(Scene(f"{number}.npy", labels))
-        listing.write_bytes(pickle.dumps((training, validation)))
+        cache(listing, (training, validation))
     return PackedSet(about, folder, *pickle.loads(listing.read_bytes()))
 
 
 def text_free_patches(sets: Sequence[PackedSet], count: int = 6000) -> list[NDArray[np.uint8]]:
-    """Grey 64×256 pieces of the training scenes that touch no label: grounds and inks for generated text."""
+    """Grey 64×256 pieces of the training scenes that touch no label, and some noise: grounds and inks for text."""
     dice = np.random.default_rng(0)
     scenes = [(packed, scene) for packed in sets if packed.about.detecting for scene in packed.training.scenes]
-    patches = []
-    for index in dice.integers(len(scenes), size=count):
+    patches = [resize(dice.integers(256, size=(cells, 4 * cells), dtype=np.uint8), 256, 64) for cells in range(1, 33)]
+    for index in dice.integers(len(scenes), size=count) if scenes else ():
         packed, scene = scenes[index]
         picture = packed.picture(scene)
         height = int(dice.integers(20, 100))

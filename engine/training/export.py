@@ -1,7 +1,9 @@
 """Writing trained networks as a model folder."""
 
 import json
+import logging
 import shutil
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +27,14 @@ def _halve(model: onnx.ModelProto) -> None:
 
 def export_network(name: str, checkpoint: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    module = deployed(name, torch.load(checkpoint, "cpu", weights_only=True)["weights"])
-    example, varying = module.example()
-    program = torch.onnx.export(module, (example,), dynamic_shapes=(varying,), verbose=False)
+    batch, rows, columns = (torch.export.Dim(dimension) for dimension in ("batch", "rows", "columns"))
+    example, varying = {
+        "detector": (torch.zeros(2, 96, 128, 3, dtype=torch.uint8), {0: batch, 1: 32 * rows, 2: 32 * columns}),
+        "reader": (torch.zeros(2, 1, 32, 128), {0: batch, 3: 16 * columns}),
+    }[name]
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It warns of each operator of libraries that are absent.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        program = torch.onnx.export(deployed(name, checkpoint), (example,), dynamic_shapes=(varying,), verbose=False)
     assert program is not None
     model = program.model_proto
     for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.initializer):

@@ -6,10 +6,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.errors import EngineError
 from engine.geometry import axes, box
 
 
@@ -39,9 +42,25 @@ def _lines(path: Path) -> list[str]:
 
 
 def labelled_folder(folder: Path) -> Iterator[Example]:
-    for row in map(json.loads, _lines(folder / "labels.jsonl")):
-        labels = (Label(None if w.get("ignore") else w["text"], _points(w["polygon"])) for w in row.get("words", ()))
-        yield Example(folder / row["image"], tuple(labels), row.get("text_punct", row.get("text")))
+    listing = folder / "labels.jsonl"
+    for number, line in enumerate(listing.read_text("utf-8-sig", "surrogateescape").split("\n"), 1):
+        try:
+            if line.strip():
+                yield _example(folder, json.loads(line.encode()))
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise EngineError(
+                f"{listing}, line {number}: not UTF-8 JSON with `image`, and `text` or `words`."
+            ) from error
+
+
+def _example(folder: Path, row: dict[str, Any]) -> Example:
+    path = folder / row["image"].replace("\\", "/")
+    if "words" not in row:
+        return Example(path, text=normalize("NFC", " ".join(str(row.get("text_punct", row["text"])).split())))
+    texts = (None if word.get("ignore") else normalize("NFC", str(word["text"])) for word in row["words"])
+    return Example(
+        path, tuple(Label(text, _points(word["polygon"])) for text, word in zip(texts, row["words"], strict=True))
+    )
 
 
 def wildreceipt(folder: Path) -> Iterator[Example]:

@@ -55,9 +55,7 @@ def _framed(quad: Quad, dice: Random, looseness: float) -> tuple[Quad, int]:
 
 
 class Lines:
-    def __init__(
-        self, sets: Sequence[PackedSet], patches: list[Pixels], writer: Signwriter | None, dice: Random
-    ) -> None:
+    def __init__(self, sets: Sequence[PackedSet], patches: list[Pixels], writer: Signwriter, dice: Random) -> None:
         self.sets = [packed for packed in sets if packed.about.reading and packed.training.crops]
         self.shares = [packed.about.reading for packed in self.sets]
         self.patches, self.writer, self.dice = patches, writer, dice
@@ -66,7 +64,7 @@ class Lines:
         """Each batch has one width, and about `pixels_wide` columns of pixels in all."""
         waiting: defaultdict[int, list[Line]] = defaultdict(list)
         while True:
-            line = self.generated(self.writer) if self.writer and self.dice.random() > real_share else self.real()
+            line = self.generated(self.writer) if self.dice.random() > real_share else self.real()
             width = line.grey.shape[1]
             if width > WIDEST or len(line.text) > width // 5:
                 continue
@@ -84,7 +82,7 @@ class Lines:
         grey = warp(crop.grey, frame, width, LINE_HEIGHT)
         if dice.random() < 0.3:
             grey = self._wobbled(grey)
-        if self.patches and dice.random() < 0.3:
+        if dice.random() < 0.3:
             share = dice.uniform(0.1, 0.3)
             grey = np.asarray(cv2.addWeighted(grey, 1 - share, self._patch(width), share, 0))
         if dice.random() < 0.3:
@@ -107,7 +105,7 @@ class Lines:
         grey = self._painted(writer, ink, frame, width)
         if dice.random() < 0.2:
             grey = self._wobbled(grey)
-        return Line(damaged(grey, dice, min(0.6, 0.2 * size(frame)[1] / size(quad)[1])), text)
+        return Line(damaged(grey, dice, min(0.6, 0.23 * size(frame)[1] / size(quad)[1])), text)
 
     def _among_neighbours(self, writer: Signwriter) -> tuple[Pixels, Quad, str]:
         """Words to read, with pieces of the words before, after, above and below them."""

@@ -23,7 +23,7 @@ def _folding(device: torch.device) -> Tensor:
 
 def reading_loss(reader: nn.Module, batch: LineBatch, device: torch.device) -> Tensor:
     """CTC per line; where labels lack case, spaces or punctuation, any of those is right."""
-    logs = reader(torch.from_numpy(batch.pixels).to(device)).float().log_softmax(-1)
+    logs = reader(torch.as_tensor(batch.pixels).to(device, non_blocking=True)).float().log_softmax(-1)
     loose = ~torch.tensor(batch.exact, device=device)
     with torch.autocast(device.type, enabled=False):
         logs = logs.index_put((loose,), (logs[loose].exp() @ _folding(device) + 1e-12).log())
@@ -34,12 +34,12 @@ def reading_loss(reader: nn.Module, batch: LineBatch, device: torch.device) -> T
         logs.transpose(0, 1), wanted, (logs.shape[1],) * len(texts), lengths, reduction="none", zero_infinity=True
     )
     # Illegible and mislabelled lines lose the most: past a few nats a line counts for less and less.
-    return (12 * torch.log1p(losses / 12)).sum() * 32 / logs[..., 0].numel()
+    return (8 * torch.log1p(losses / 8)).sum() * 32 / logs[..., 0].numel()
 
 
 def detecting_loss(detector: nn.Module, batch: SceneBatch, device: torch.device) -> Tensor:
-    maps = detector(torch.from_numpy(batch.pixels).to(device).permute(0, 3, 1, 2).float()).float()
-    wanted = torch.from_numpy(batch.targets).to(device)
+    maps = detector(torch.as_tensor(batch.pixels).to(device, non_blocking=True).permute(0, 3, 1, 2).float()).float()
+    wanted = torch.as_tensor(batch.targets).to(device, non_blocking=True)
     core, weight = wanted[:, targets.CORE], wanted[:, targets.WEIGHT]
     logits = functional.pixel_shuffle(maps[:, :4], 2)[:, 0]
     found = logits.sigmoid()

@@ -28,7 +28,7 @@ class SceneBatch(NamedTuple):
 
 
 class Scenes:
-    def __init__(self, sets: Sequence[PackedSet], writer: Signwriter | None, dice: Random) -> None:
+    def __init__(self, sets: Sequence[PackedSet], writer: Signwriter, dice: Random) -> None:
         self.sets = [packed for packed in sets if packed.about.detecting and packed.training.scenes]
         self.shares = [packed.about.detecting for packed in self.sets]
         self.writer, self.dice = writer, dice
@@ -48,7 +48,7 @@ class Scenes:
 
     def sample(self) -> tuple[Picture, list[Label]]:
         dice, kind = self.dice, self.dice.random()
-        if not self.writer or kind < 0.62:
+        if kind < 0.62:
             picture, labels = self._real(near_text=kind > 0.13)
         else:
             picture, labels = self._real(near_text=False) if kind < 0.85 else (self._screen(), [])

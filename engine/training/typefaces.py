@@ -4,18 +4,19 @@ import pickle
 import re
 import string
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
+from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from fontTools.ttLib import TTFont
 from numpy.typing import NDArray
 from PIL import ImageFont
 
 from engine.alphabet import ALPHABET
+from engine.training.corpus import cache
 
 EM = 40
 FONT_FOLDERS = [Path("/usr/share", name) for name in ("fonts", "texlive/texmf-dist/fonts", "texmf/fonts", "wine/fonts")]
@@ -103,12 +104,14 @@ def _likeness(glyphs: dict[str, Glyph], model: dict[str, Glyph], letters: str) -
     return float(np.corrcoef(a, b)[0, 1])
 
 
-def _typeface(path: Path, model: dict[str, Glyph]) -> Typeface | None:
-    known = TTFont(path, lazy=True, fontNumber=0).getBestCmap() or {}
+def _typeface(name: str, file: bytes, model: dict[str, Glyph]) -> Typeface | None:
+    from fontTools.ttLib import TTFont, TTLibError  # Not needed where the atlases are already made.
+
     try:
-        font = ImageFont.truetype(path, EM, layout_engine=ImageFont.Layout.BASIC)
+        known = TTFont(BytesIO(file), lazy=True, fontNumber=0).getBestCmap() or {}
+        font = ImageFont.truetype(BytesIO(file), EM, layout_engine=ImageFont.Layout.BASIC)
         drawn = {c: _glyph(font, c) for c in ALPHABET + "".join(TWINS) + FOREIGN if ord(c) in known}
-    except OSError:  # A bitmap font, or outlines too ornate for FreeType.
+    except (OSError, TTLibError):  # A bitmap font, or outlines too ornate for FreeType.
         return None
     glyphs = {c: glyph for c, glyph in drawn.items() if glyph.ink.size or c == " "}
     if not set(string.ascii_letters + string.digits + " ") <= glyphs.keys():
@@ -116,19 +119,20 @@ def _typeface(path: Path, model: dict[str, Glyph]) -> Typeface | None:
     if _likeness(glyphs, model, string.ascii_uppercase + string.digits) < 0.1:
         return None
     capitals_only = glyphs["b"].top > 1.1 * glyphs["n"].top
-    family = re.sub(r"^(ffm|cmun|iwona|kurier|clara|newcm).*|[-_\d].*", r"\1", path.stem.lower())[:6]
-    return Typeface(path.stem, family, glyphs, capitals_only)
+    family = re.sub(r"^(ffm|cmun|iwona|kurier|clara|newcm).*|[-_\d].*", r"\1", name.lower())[:6]
+    return Typeface(name, family, glyphs, capitals_only)
 
 
-def installed_typefaces(work: Path, folders: Iterable[Path] = FONT_FOLDERS) -> list[Typeface]:
-    """Every usable font of this system, rendered once into the work folder."""
+def installed_typefaces(work: Path) -> list[Typeface]:
+    """Pillow's own font and every usable one of this system, rendered once into the work folder."""
     if not (atlas := work / "typefaces.pickle").exists():
         plain = ImageFont.load_default(EM)
         assert isinstance(plain, ImageFont.FreeTypeFont)
         model = {c: _glyph(plain, c) for c in string.ascii_uppercase + string.digits}
-        paths = {path.stem: path for folder in folders for path in sorted(folder.rglob("*.[ot]t[fc]"))}
+        paths = {path.stem: path for folder in FONT_FOLDERS for path in sorted(folder.rglob("*.[ot]t[fc]"))}
         wanted = (path for path in paths.values() if not _NOT_TEXT.search(f"{path.parent.name}/{path.stem}"))
-        atlas.write_bytes(pickle.dumps([face for path in wanted if (face := _typeface(path, model))]))
+        files = chain([("Aileron", plain.font_bytes)], ((path.stem, path.read_bytes()) for path in wanted))
+        cache(atlas, [face for name, file in files if (face := _typeface(name, file, model))])
     return pickle.loads(atlas.read_bytes())
 
 

@@ -13,6 +13,8 @@ from engine.training.corpus import PackedSet, quad_of
 from engine.training.labelled import Label
 from engine.words import Spotting
 
+Mark = tuple[Spotting, bool]  # A word, and whether it is right.
+
 
 def crop_accuracy(model: Model, packed: PackedSet) -> float:
     """The share of held-out crops read right, without regard to case, accents or punctuation."""
@@ -21,7 +23,7 @@ def crop_accuracy(model: Model, packed: PackedSet) -> float:
     return float(np.mean([reading.term == fold(crop.text) for reading, crop in zip(readings, crops, strict=True)]))
 
 
-def marked(words: Sequence[Spotting], labels: Sequence[Label]) -> Iterator[tuple[Spotting, bool]]:
+def marked(words: Sequence[Spotting], labels: Sequence[Label]) -> Iterator[Mark]:
     """Whether each word is right. Words on illegible labels are left out."""
     quads = [quad_of(label) for label in labels]
     for word in (word for word in words if word.reading.term):
@@ -31,19 +33,19 @@ def marked(words: Sequence[Spotting], labels: Sequence[Label]) -> Iterator[tuple
             yield word, right
 
 
-def scene_marks(model: Model, packed: PackedSet) -> tuple[list[tuple[Spotting, bool]], int]:
+def scene_marks(model: Model, packed: PackedSet) -> tuple[list[Mark], int]:
     """The marked words of a set's held-out scenes, and how many words are labelled."""
     scenes = packed.validation.scenes
     marks = [mark for scene in scenes for mark in marked(spot(model, np.array(packed.picture(scene))), scene.labels)]
     return marks, sum(bool(fold(label.text or "")) for scene in scenes for label in scene.labels)
 
 
-def best_f(marks: Sequence[tuple[Spotting, bool]], labelled: int) -> float:
+def best_f(marks: Sequence[Mark], labelled: int) -> float:
     right = np.cumsum([ok for _, ok in sorted(marks, key=lambda mark: -mark[0].confidence)])
     return float((2 * right / (np.arange(1, len(right) + 1) + labelled)).max(initial=0))
 
 
-def calibrate(marks: Sequence[tuple[Spotting, bool]]) -> list[float]:
+def calibrate(marks: Sequence[Mark]) -> list[float]:
     """Logistic regression by Newton's method, with a light ridge."""
     features = np.array([Calibration.features(w.reading.certainty, w.belief, len(w.reading.term)) for w, _ in marks])
     right = np.array([ok for _, ok in marks])

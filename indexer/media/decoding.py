@@ -8,12 +8,18 @@ from contextlib import suppress
 from itertools import chain
 
 import av
+from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
 
 from indexer.limits import check_picture_size
 
 # These keep only the order of decoding, so the n-th frame shown takes the n-th earliest time.
 _WITHOUT_DISPLAY_TIMES = {"avi", "h264", "hevc"}
+
+
+def hardware_decoding(gpu: bool) -> HWAccel | None:
+    """NVDEC, where the networks run on a GPU and this build of FFmpeg has it. Other codecs still decode in software."""
+    return HWAccel("cuda", allow_software_fallback=True) if gpu and "cuda" in hwdevices_available() else None
 
 
 def main_video(container: InputContainer) -> av.VideoStream | None:

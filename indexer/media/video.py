@@ -14,7 +14,7 @@ from av.container import InputContainer
 
 from indexer.errors import InputError, NotMediaError
 from indexer.limits import check_picture_size
-from indexer.media.decoding import Decoder, main_video
+from indexer.media.decoding import Decoder, hardware_decoding, main_video
 from indexer.media.frame import Display, Frame
 from indexer.media.timeline import Clock, frame_seconds, may_jump, with_times
 
@@ -55,11 +55,13 @@ class Plan:
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+def open_video(path: Path, gpu: bool = False) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     options = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS}
     try:
         # The prefix keeps a name with a colon from being taken for a protocol.
-        with av.open(f"file:{path}", "r", container_options=options, metadata_errors="replace") as container:
+        with av.open(
+            f"file:{path}", "r", container_options=options, metadata_errors="replace", hwaccel=hardware_decoding(gpu)
+        ) as container:
             if (stream := main_video(container)) is None:
                 raise NotMediaError(f"{path}: it has no video that can be decoded.")
             check_picture_size(stream.width, stream.height, str(path))
@@ -140,6 +142,7 @@ class Reel:
     """Settings for one pass of decoding, and what went wrong in it."""
 
     threads: int = 0
+    gpu: bool = False
     damaged: bool = False
 
 
@@ -164,7 +167,7 @@ def _from_entry(
 def _timed(
     path: Path, entry: Entry | None, reel: Reel, seek: bool = True
 ) -> Iterator[tuple[float, float, av.VideoFrame, Display]]:
-    with open_video(path) as (container, stream):
+    with open_video(path, reel.gpu) as (container, stream):
         jumps = may_jump(container)
         if entry and seek:
             if (found := _from_entry(container, stream, entry)) is None:

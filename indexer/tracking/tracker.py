@@ -102,11 +102,9 @@ class Tracker:
         for window in windows:
             self.change.accept(window)
         # A title is noticed up to two probes after it starts, so those frames are kept.
-        while (
-            (len(self.frames) > 1
-            and self.frames[1].start < frame.start - 3 * PROBE_SECONDS)
-            or len(self.frames) > CHECK_FRAMES
-        ):
+        while (len(self.frames) > 1 and self.frames[1].start < frame.start - 3 * PROBE_SECONDS) or len(
+            self.frames
+        ) > CHECK_FRAMES:
             self.frames.popleft()
         self._checked, self._unchecked = frame.start, 0
 

@@ -1,0 +1,33 @@
+"""Training one network from its materials. This much runs on a bare GPU machine too."""
+
+import os
+from pathlib import Path
+
+import torch
+
+from engine.networks.deployed import NETWORKS
+from engine.training import loop
+from engine.training.losses import detecting_loss, reading_loss
+from engine.training.materials import GPU_FACTOR, Batches, Materials
+
+
+def train_network(
+    name: str, materials: Materials, schedule: loop.Schedule, start: Path | None, work: Path, threads: int = 0
+) -> Path:
+    """Go on from the work folder's checkpoint, or else from the one in `start`. Returns the best weights' file."""
+    torch.set_flush_denormal(True)
+    if threads:
+        torch.set_num_threads(threads)
+    network, progress = NETWORKS[name](), loop.Progress()
+    resume, best = work / f"{name}.pt", work / f"{name}.best.pt"
+    if resume.exists() or start:
+        progress = loop.load(resume if resume.exists() or not start else start / resume.name, network)
+    gpu = torch.cuda.is_available()
+    torch.backends.cudnn.benchmark = True
+    batches = Batches(materials, name, progress.samples, GPU_FACTOR if gpu else 1)
+    # Beside a GPU every core makes samples. A processor is better used making its own between steps.
+    makers = (os.cpu_count() or 2) - 1 if gpu else 0
+    loader = torch.utils.data.DataLoader(batches, batch_size=None, num_workers=makers, pin_memory=gpu)
+    loss = reading_loss if name == "reader" else detecting_loss
+    loop.fit(network, iter(loader), loss, schedule, progress, resume, best, torch.device("cuda" if gpu else "cpu"))
+    return best

@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import indexer
+from indexer.commands.terminal import say, show_table
+
+
+def train(
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")] = Path("model"),
+    data: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="Crops or scenes with a labels.jsonl. Repeatable.")
+    ] = None,
+    public: Annotated[
+        Path | None, Option(metavar="DIR", help="The public training sets, laid out as the docs say.")
+    ] = None,
+    start: Annotated[
+        str | None, Option("--from", metavar="builtin|DIR", help="Start from these weights, not from nothing.")
+    ] = None,
+    minutes: Annotated[float, Option(help="How long to train. 0 only exports and measures.")] = 10,
+    decay: Annotated[
+        float, Option(metavar="0..1", help="The share of the time in which the learning rate falls.")
+    ] = 0.4,
+    only: Annotated[str | None, Option(metavar="reader|detector", help="Train this network alone.")] = None,
+    work: Annotated[
+        Path | None, Option(metavar="DIR", help="For decoded data and checkpoints.  [default: OUTPUT/work]")
+    ] = None,
+) -> None:
+    """Train or fine-tune a model. Run it again to resume."""
+    outcome = indexer.train(
+        output, data or (), public=public, start=start, minutes=minutes, decay=decay, only=only, work=work
+    )
+    rows = (
+        [name, f"{outcome.before[name]:.1f}" if name in outcome.before else "", f"{after:.1f}"]
+        for name, after in outcome.after.items()
+    )
+    show_table([["held out, %", "before", "after"], *rows])
+    say(f"Use it with --model {output}.")
