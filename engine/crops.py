@@ -18,7 +18,7 @@ def warp(picture: NDArray[np.uint8], quad: Quad, width: int, height: int) -> NDA
     """Resample the quad to an upright picture, averaging where that shrinks it."""
     length, tall = size(quad)
     fine = (max(width, round(length / 1.3)), max(height, round(tall / 1.3)))
-    matrix = cv2.getPerspectiveTransform(box(0, 0, *fine) - 0.5, quad.astype(np.float32) - 0.5)
+    matrix = cv2.getPerspectiveTransform(box(-0.5, -0.5, fine[0] - 0.5, fine[1] - 0.5), quad - np.float32(0.5))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     upright = cv2.warpPerspective(picture, matrix, fine, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return resize(np.asarray(upright), width, height)

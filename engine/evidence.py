@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,9 @@ from engine.folding import fold
 
 BLANK = 0
 UNSEEN = 2e-5  # The probability given to any character that a column does not name.
+_LETTERS = np.zeros(0x110000, np.int32)  # Each character's folded letter plus one, filled in as they are met.
 _VERSION = 1
+_STORED_CHOICES = 5
 _STEPS_PER_NAT = 12
 _NEW_COLUMN = 0x80
 
@@ -45,62 +48,56 @@ class Evidence:
         return "".join(map(chr, best[starts].tolist())), np.flatnonzero(starts)
 
     def score(self, terms: Sequence[str]) -> NDArray[np.float64]:
-        """The log-probability of each folded term: the CTC forward sum, with spaces and punctuation counted as blanks."""
-        letters, table = self._folded
-        lengths = np.array([len(term) for term in terms], int)
-        # A term's states are its letters with a blank around each. Row 0 of the table is the blank, row 1 any unseen letter.
-        states = np.zeros((len(terms), 2 * lengths.max(initial=0) + 1), int)
-        codes = np.zeros_like(states)
-        for row, term in enumerate(terms):
-            states[row, 1 : 2 * len(term) : 2] = [letters.get(letter, 1) for letter in term]
-            codes[row, 1 : 2 * len(term) : 2] = list(map(ord, term))
-        may_skip = (codes != np.roll(codes, 2, 1)) & (codes != 0)
-        may_skip[:, 1:2] = False
-        forward = np.zeros((len(terms), states.shape[1] + 2))
-        forward[:, 2] = 1
-        for column in table:
-            forward[:, 2:] = (forward[:, 2:] + forward[:, 1:-1] + forward[:, :-2] * may_skip) * column[states]
-        rows = np.arange(len(terms))
-        total = forward[rows, 2 * lengths + 2] + forward[rows, 2 * lengths + 1]
-        return np.log(np.clip(total, 1e-300, 1))
+        """Each folded term's log-probability: the CTC forward sum, with spaces and punctuation counted as blanks."""
+        letters, probabilities = self._folded
+        # A term's states are its letters with a blank around each, after two unused states that ease the indexing.
+        states = np.zeros((2 * max(map(len, terms), default=0) + 3, len(terms)), np.int32)
+        for number, term in enumerate(terms):
+            states[3 : 2 * len(term) + 3 : 2, number] = list(map(ord, term))
+        wanted = np.array(sorted({BLANK, *map(ord, "".join(terms))}))
+        table = np.maximum((probabilities[:, None] @ (letters[..., None] == wanted))[:, 0], UNSEEN, dtype=np.float64)
+        may_skip = (states[2:] != states[:-2]).astype(np.float64)
+        forward = np.zeros(states.shape)
+        forward[2] = 1
+        own, previous, skipped = forward[2:], forward[1:-1], forward[:-2]
+        for emitted in table[:, wanted.searchsorted(states[2:])]:
+            np.multiply(own + previous + skipped * may_skip, emitted, out=own)
+        totals = [forward[2 * len(term) + 1, n] + forward[2 * len(term) + 2, n] for n, term in enumerate(terms)]
+        return np.array([math.log(min(max(total, 1e-300), 1)) for total in totals])
 
     @cached_property
-    def _folded(self) -> tuple[dict[str, int], NDArray[np.float64]]:
-        """Each letter's place in a table of (columns, 2 + letters) probabilities."""
-        letters: dict[str, int] = {}
-        columns: list[dict[int, float]] = []
-        for codes, probabilities in self._informative():
-            spelled = [fold(chr(code)) for code in codes]
-            column: dict[int, float] = {}
-            for spelling, probability in zip(spelled, probabilities, strict=True):
-                place = letters.setdefault(spelling[0], len(letters) + 2) if spelling else 0
-                column[place] = column.get(place, 0) + probability
-            columns.append(column)
-            for position, letter in enumerate(spelled[0][1:]):  # ß and æ fold to two letters.
-                columns += [{0: 1}] * (letter == spelled[0][position]) + [
-                    {letters.setdefault(letter, len(letters) + 2): 1}
-                ]
-        table = np.full((len(columns), len(letters) + 2), UNSEEN)
-        for row, column in zip(table, columns, strict=True):
-            row[list(column)] = list(column.values())
-        return letters, table
+    def _folded(self) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """The informative columns, with each character as its folded letter or as a blank."""
+        codes, probabilities = self._informative()
+        if not (letters := _LETTERS[codes]).all():
+            for code in set(codes[letters == 0].tolist()):
+                _LETTERS[code] = ord(fold(chr(code))[:1] or chr(BLANK)) + 1
+            letters = _LETTERS[codes]
+        letters -= 1
+        for column in np.flatnonzero(codes[:, 0] > 127)[::-1]:
+            # ß and æ fold to two letters. The second gets a column of its own, where the character's run ends.
+            spelled = fold(chr(codes[column, 0]))
+            if len(spelled) > 1 and (column + 1 == len(codes) or codes[column + 1, 0] != codes[column, 0]):
+                added = np.array([[code] for letter in spelled[1:] for code in (BLANK, ord(letter))])
+                letters = np.insert(letters, [column + 1], added, 0)
+                probabilities = np.insert(probabilities, [column + 1], np.full(added.shape, 1 / codes.shape[1]), 0)
+        return letters, probabilities
 
-    def _informative(self) -> list[tuple[list[int], list[float]]]:
-        """The columns without their negligible choices, and with each run of certain blanks cut to two."""
+    def _informative(self) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """With each run of certain blanks cut to two."""
         certain = (self.codes[:, 0] == BLANK) & (self.probabilities[:, 0] > 0.9995)
         kept = np.ones(len(certain), bool)
         kept[2:] = ~(certain[2:] & certain[1:-1] & certain[:-2])
-        counts = np.maximum(1, (self.probabilities[kept] > 2 * UNSEEN).sum(1)).tolist()
-        rows = zip(self.codes[kept].tolist(), self.probabilities[kept].tolist(), counts, strict=True)
-        return [(codes[:count], probabilities[:count]) for codes, probabilities, count in rows]
+        return self.codes[kept], self.probabilities[kept]
 
     def to_bytes(self) -> bytes:
         """A version, a count, a byte of cost for each choice (its top bit starts a column), then the characters."""
-        columns = [(codes[:5], probabilities[:5]) for codes, probabilities in self._informative()]
-        flat = np.array([probability for _, probabilities in columns for probability in probabilities])
-        costs = np.minimum(np.round(-np.log(flat + 1e-9) * _STEPS_PER_NAT), _NEW_COLUMN - 1).astype(np.uint8)
-        costs[np.cumsum([0, *(len(codes) for codes, _ in columns)])[:-1]] |= _NEW_COLUMN
-        characters = "".join(chr(code) for codes, _ in columns for code in codes)
+        codes, probabilities = (array[:, :_STORED_CHOICES] for array in self._informative())
+        kept = probabilities > 2 * UNSEEN
+        kept[:, 0] = True
+        costs = np.minimum(np.round(-np.log(probabilities + 1e-9) * _STEPS_PER_NAT), _NEW_COLUMN - 1).astype(np.uint8)
+        costs[:, 0] |= _NEW_COLUMN
+        costs, characters = costs[kept], "".join(map(chr, codes[kept].tolist()))
         return bytes([_VERSION]) + len(costs).to_bytes(3, "little") + costs.tobytes() + characters.encode()
 
     @classmethod
@@ -112,7 +109,10 @@ class Evidence:
         starts = np.flatnonzero(costs & _NEW_COLUMN)
         columns = np.cumsum(costs >> 7, dtype=int) - 1
         choices = np.arange(count) - starts[columns]
-        codes, probabilities = np.zeros((len(starts), 5), np.int32), np.zeros((len(starts), 5), np.float32)
+        codes, probabilities = (
+            np.zeros((len(starts), _STORED_CHOICES), np.int32),
+            np.zeros((len(starts), _STORED_CHOICES), np.float32),
+        )
         codes[columns, choices] = list(map(ord, packed[4 + count :].decode()))
         probabilities[columns, choices] = np.exp((costs & (_NEW_COLUMN - 1)) / -_STEPS_PER_NAT)
         # The likeliest choice is what the others leave, which is far more exact than its own rounded cost.

@@ -50,14 +50,14 @@ def enclose(points: NDArray[np.floating], along: Iterable[float]) -> Quad:
     """The smallest rectangle around the points that runs in the given direction."""
     frame = axes(along)
     local = points.reshape(-1, 2) @ frame.T
-    return box(*local.min(0), *local.max(0)) @ frame
+    return box(*local.min(0).tolist(), *local.max(0).tolist()) @ frame
 
 
 def line_around(words: Sequence[Quad]) -> Quad:
     """The rectangle around words that follow one another."""
     if len(words) == 1:
         return words[0]
-    stack = np.stack(words)
+    stack = np.array(words)
     own = (stack[:, 1] - stack[:, 0]).sum(0)
     through = stack[-1].mean(0) - stack[0].mean(0)
     return min((enclose(stack, own), enclose(stack, through)), key=lambda quad: size(quad)[1])
@@ -65,11 +65,15 @@ def line_around(words: Sequence[Quad]) -> Quad:
 
 def grow(quad: Quad, along: float, across: float) -> Quad:
     """Move the ends out by `along` pixels each, and the top and bottom by `across`."""
-    return quad + box(-along, -across, along, across) @ axes(direction(quad))
+    x, y = direction(quad)
+    first, second = (along * x - across * y, along * y + across * x), (along * x + across * y, along * y - across * x)
+    return quad + np.array([(-first[0], -first[1]), second, first, (-second[0], -second[1])], np.float32)
 
 
 def part(quad: Quad, start: float, end: float) -> Quad:
     """The piece between two fractions of the length."""
+    if (start, end) == (0, 1):
+        return quad
     top, bottom = quad[1] - quad[0], quad[2] - quad[3]
     return np.stack([quad[0] + start * top, quad[0] + end * top, quad[3] + end * bottom, quad[3] + start * bottom])
 
@@ -82,9 +86,9 @@ def bounds(quads: Sequence[Quad]) -> NDArray[np.float32]:
 
 def join_lines(words: Sequence[Quad]) -> list[list[int]]:
     """Group words that follow one another on a straight line. Each group lists its words in reading order."""
-    if not words:
-        return []
-    stack = np.stack(words)
+    if len(words) < 2:
+        return [[0]] * len(words)
+    stack = np.array(words)
     along = np.array([direction(word) for word in words])
     heights = np.array([size(word)[1] for word in words])
     starts, ends = (stack[:, 0] + stack[:, 3]) / 2, (stack[:, 1] + stack[:, 2]) / 2

@@ -63,7 +63,7 @@ class Reading:
     @property
     def certainty(self) -> float:
         """The log-probability of its own text."""
-        return float(self.score([self.term])[0])
+        return self._scores[self.term] if self.term in self._scores else float(self.score([self.term])[0])
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Model(Protocol):
 
 
 def by_width(widths: Sequence[int], pixels: int = 4096) -> Iterator[tuple[int, list[int]]]:
-    """Batches of crops that are read at the same width, each about `pixels` wide in all: the width, and the crops' numbers."""
+    """Batches of crops of one width, each about `pixels` wide in all: the width, and the crops' numbers."""
     groups = defaultdict(list)
     for number, width in enumerate(widths):
         groups[width].append(number)

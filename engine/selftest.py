@@ -1,4 +1,7 @@
-"""Checking and timing every device on a generated picture. `python -m engine.selftest` needs only torch, NumPy, OpenCV and Pillow."""
+"""Checking and timing every device on a generated picture.
+
+`python -m engine.selftest` needs only torch, NumPy, OpenCV and Pillow.
+"""
 
 import sys
 import time

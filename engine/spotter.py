@@ -68,11 +68,11 @@ def read_crop(model: Model, crop: Picture) -> list[Spotting]:
 
 def in_rows(quads: Sequence[Quad]) -> list[list[list[int]]]:
     """Rows from top to bottom, each with the lines that are level, from left to right."""
-    lines = sorted(join_lines(quads), key=lambda line: quads[line[0]][:, 1].mean())
+    edges = bounds(quads)
+    levels, heights = ((edges[:, 1] + edges[:, 3]) / 2).tolist(), (edges[:, 2:] - edges[:, :2]).min(1).tolist()
     rows: list[list[list[int]]] = []
-    for line in lines:
-        first = quads[line[0]]
-        if rows and first[:, 1].mean() - quads[rows[-1][0][0]][:, 1].mean() < size(first)[1] / 2:
+    for line in sorted(join_lines(quads), key=lambda line: levels[line[0]]):
+        if rows and levels[line[0]] - levels[rows[-1][0][0]] < heights[line[0]] / 2:
             rows[-1].append(line)
         else:
             rows.append([line])

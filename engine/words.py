@@ -10,6 +10,7 @@ from engine.crops import rectify, with_margin
 from engine.geometry import Picture, Quad, bounds, direction, is_steep, line_around, overlap, part, size
 from engine.model import Model, Reading, Region
 
+SPACE = 0.15  # The chance of a space that parts two letters. It takes less where the detector parts them too.
 LONGEST_LINE = 200  # In text heights. A longer region is squeezed to this, which bounds the work on a stray thin one.
 
 
@@ -66,11 +67,11 @@ def cut_words(model: Model, region: Region, reading: Reading) -> list[Spotting]:
     spaces = (reading.evidence.probabilities * (reading.evidence.codes == ord(" "))).sum(1)
 
     def parted(a: int, b: int) -> bool:
-        if b > a + 1 or owners[a] == owners[b]:
-            return b > a + 1
         gap = (starts[owners[b]] - ends[owners[a]]) * length / count / height
+        if b > a + 1 or not (text[a].isalnum() and text[b].isalnum()):
+            return bool(b > a + 1 or (owners[a] != owners[b] and spaces[columns[a] : columns[b]].sum() > 0.15))
         return bool(
-            spaces[columns[a] : columns[b]].sum() > 0.15 or (gap > 0.6 and text[a].isalnum() and text[b].isalnum())
+            gap > 0.6 or spaces[columns[a] : columns[b]].sum() > (SPACE if owners[a] == owners[b] else SPACE / 5)
         )
 
     groups = [[letters[0]]]

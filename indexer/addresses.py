@@ -22,11 +22,11 @@ def is_stream(source: str | os.PathLike[str]) -> bool:
 
 
 def without_secrets(address: str) -> str:
-    """Anything that might be a password or a token goes: the login, most of the query, and key-like parts of the path."""
+    """Whatever might be a secret goes: the login, most of the query, and key-like parts of the path."""
     if not (found := _URL.match(address)):
         return "stdin" if address == "-" else address
     scheme, rest = found[1].lower(), found[2]
-    # People paste passwords with / ? # or @ unescaped, so the login ends at the last @, unless that is plainly in the query.
+    # People paste passwords with / ? # or @ unescaped, so the login ends at the last @ that is not in the query.
     if not re.match(r"[\w.\[\]-]+(:\d+)?(/[^@?]*)?\?[^@]*=[^@]*@", rest):
         rest = rest.rpartition("@")[2]
     place, _, query = rest.partition("#")[0].partition("?")

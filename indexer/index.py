@@ -60,7 +60,7 @@ class Index:
         """Index files, folders and streams. Streams run until they end, reach `end`, or `stop` is set.
 
         A source that fails does not stop the others: an `InputError` is raised at the end, unless `on_report` is given
-        to hear of each source as it is done. `on_live` is given a stream's current lines of words, each time they are stored.
+        to hear of each source as it is done. `on_live` is given a stream's current lines whenever they are stored.
         """
         from indexer.ingest import Batch
         from indexer.live.session import running_streams
@@ -174,9 +174,7 @@ class Index:
         with database.reading(self.path) as connection:
             scope = scope_of(connection, filters)
             if format in TIMED and (count := listing.count_sources(connection, scope)) > 1:
-                raise InputError(
-                    f"Subtitles are for one source, and there are {count}. Choose one with --source (and a stream's run with --since)."
-                )
+                raise InputError(f"Subtitles are for one source, and there are {count}. Choose one with --source.")
             if output is None:
                 sys.stdout.writelines(text)
                 return

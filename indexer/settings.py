@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from indexer.area import Area
@@ -22,7 +22,7 @@ class Settings:
     lexicon_only: bool = False
     every: float = 0.5
     exhaustive: bool = False
-    area: Area = Area()
+    area: Area = field(default_factory=Area)
     start: float = 0
     end: float = math.inf
 

@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone
+from typing import Any
 
 from indexer.records import Hit, Polygon, Sighting
 
@@ -58,7 +59,7 @@ def hit_of(words: Sequence[Sighting], line: str, place: int, query: str, score: 
         left, right = first.polygon_at(time), last.polygon_at(time)
         return [left[0], right[1], right[2], left[3]]
 
-    whole = {
+    whole: dict[str, Any] = {
         "text": text,
         "read_as": " ".join(word.read_as for word in words),
         "end": end,

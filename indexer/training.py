@@ -25,7 +25,7 @@ def train(
     only: str | None = None,
     work: Location | None = None,
 ) -> Outcome:
-    """Train on labelled folders and write a folder that `Spotter` loads. `start` is `builtin` or a folder of weights."""
+    """Train on labelled folders and write one that `Spotter` loads. `start` is `builtin` or a folder of weights."""
     if not all(map(find_spec, ("torch", "onnxscript", "fontTools", "wordfreq"))):
         raise InputError("Training needs the `train` extra: pip install '.[train]' in the project's folder.")
     if only not in (None, "reader", "detector") or minutes < 0 or not 0 <= decay <= 1:

@@ -83,7 +83,7 @@ def relink(connection: sqlite3.Connection, old: Location, new: Path) -> list[str
         ).resolve()
         if ingest.state == "shown" and not _unchanged(ingest, now):
             raise InputError(
-                f"{now} {'is not the file that was' if now.exists() else 'does not exist, for what was'} indexed as {was}."
+                f"{now} {'differs from' if now.exists() else 'is not there to stand for'} the indexed {was}."
             )
         if now != was and ingests.of_source(connection, str(now)):
             raise InputError(f"{now} is in the index already. Remove it, or remove {was}.")

@@ -57,13 +57,15 @@ class Candidates:
         """Words stored as this term, or freely read as it."""
         if self.scope.bounds:
             yield from self._bounded(
-                f"SELECT {_WORD} FROM words w INDEXED BY words_by_place {_WITH_INGEST} WHERE w.term = :term AND {self.scope.words(lead=False)}",
+                f"SELECT {_WORD} FROM words w INDEXED BY words_by_place {_WITH_INGEST} WHERE w.term = :term"
+                f" AND {self.scope.words(lead=False)}",
                 term=term,
             )
         for column in ["free_term"] if self.scope.bounds else ["term", "free_term"]:
             query = (
                 f"SELECT {_WORD}, w.ingest_id AS page FROM words w INDEXED BY words_by_{column} {_WITH_INGEST}"
-                f" WHERE w.{column} = :term AND w.ingest_id < :before AND {self.scope.words()} ORDER BY w.ingest_id DESC, w.start"
+                f" WHERE w.{column} = :term AND w.ingest_id < :before AND {self.scope.words()}"
+                " ORDER BY w.ingest_id DESC, w.start"
             )
             yield from self._paged(query, "SELECT :ingest", term=term)
 
@@ -75,7 +77,10 @@ class Candidates:
 
     def words_among(self, ids: Iterable[int]) -> dict[int, sqlite3.Row]:
         """Those of these words that are in scope."""
-        query = f"SELECT {_WORD} FROM json_each(:wanted) j CROSS JOIN words w ON w.id = j.value {_WITH_INGEST} WHERE {self.scope.words(lead=False)}"
+        query = (
+            f"SELECT {_WORD} FROM json_each(:wanted) j CROSS JOIN words w ON w.id = j.value {_WITH_INGEST}"
+            f" WHERE {self.scope.words(lead=False)}"
+        )
         return {row["id"]: row for row in self._rows(query, wanted=compact(list(ids)))}
 
     def _few_lines(self) -> bool:
@@ -98,7 +103,10 @@ class Candidates:
         joined = "CROSS JOIN ingests i ON i.id = l.ingest_id"
         tests = self.scope.spans("l", lead=False)
         if self.scope.bounds:
-            placed = f"SELECT 1 FROM words w WHERE w.id = json_extract(l.word_ids, '$[0]') AND {Scope(bounds=self.scope.bounds).words()}"
+            placed = (
+                "SELECT 1 FROM words w WHERE w.id = json_extract(l.word_ids, '$[0]')"
+                f" AND {Scope(bounds=self.scope.bounds).words()}"
+            )
             tests += f" AND EXISTS ({placed})"
         if self._few_lines():
             lines = f"({self.scope.sources()}) s CROSS JOIN lines l INDEXED BY lines_by_end ON l.ingest_id = s.id"
@@ -106,7 +114,10 @@ class Candidates:
                 f"SELECT {_LINE} FROM {lines} {joined} WHERE instr(l.squash, :part) AND {tests}", part=part
             )
         if len(part) < 3:  # MATCH silently finds nothing this short.
-            query = f"SELECT {_LINE} FROM trigram_places p CROSS JOIN lines l ON l.id = p.doc {joined} WHERE p.term >= :part AND p.term < :high"
+            query = (
+                f"SELECT {_LINE} FROM trigram_places p CROSS JOIN lines l ON l.id = p.doc {joined}"
+                " WHERE p.term >= :part AND p.term < :high"
+            )
             return self._bounded(f"{query} AND {tests}", part=part, high=part + LAST)
         low, high = 0, 2**62
         if self.scope.narrows_sources:
@@ -115,7 +126,8 @@ class Candidates:
             )
             low, high = self._rows(f"SELECT {edges} FROM ({self.scope.sources()}) s")[0]
         query = (
-            f"SELECT {_LINE}, l.id AS page FROM trigrams t CROSS JOIN lines l ON l.id = t.rowid {joined} WHERE trigrams MATCH :phrase"
+            f"SELECT {_LINE}, l.id AS page FROM trigrams t CROSS JOIN lines l ON l.id = t.rowid {joined}"
+            " WHERE trigrams MATCH :phrase"
             f" AND t.rowid >= :low AND t.rowid < min(:before, :high + 1) AND {tests} ORDER BY t.rowid DESC"
         )
         # A folded term has no quotes, so this is always one literal phrase.
@@ -125,8 +137,14 @@ class Candidates:
 
     def doubtful_words(self, terms: Iterable[str], each: int) -> list[sqlite3.Row]:
         """The least confident sightings of each term, with their evidence: they are the likeliest to be misreadings."""
-        some = f"SELECT w.id FROM words w INDEXED BY words_in_doubt {_WITH_INGEST} WHERE w.doubtful AND w.term = j.value AND {self.scope.words(lead=False)}"
-        query = f"SELECT {_WORD}, w.evidence FROM json_each(:terms) j CROSS JOIN words w ON w.id IN ({some} ORDER BY w.confidence LIMIT {each})"
+        some = (
+            f"SELECT w.id FROM words w INDEXED BY words_in_doubt {_WITH_INGEST} WHERE w.doubtful"
+            f" AND w.term = j.value AND {self.scope.words(lead=False)}"
+        )
+        query = (
+            f"SELECT {_WORD}, w.evidence FROM json_each(:terms) j CROSS JOIN words w ON w.id IN ({some}"
+            f" ORDER BY w.confidence LIMIT {each})"
+        )
         return self._rows(query, terms=compact(list(terms)))
 
 

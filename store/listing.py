@@ -9,7 +9,8 @@ from store.words import IN_LIST
 
 _COLUMNS = (
     "w.id, w.ingest_id, w.text, w.read_as, w.listed, w.confidence, w.start, w.end, w.at, w.width, w.height, w.polygon,"
-    " w.path, w.latitude, w.longitude, w.bearing, l.text AS line, l.word_ids, i.source, i.model, i.recorded_at, i.utc_offset"
+    " w.path, w.latitude, w.longitude, w.bearing, l.text AS line, l.word_ids,"
+    " i.source, i.model, i.recorded_at, i.utc_offset"
 )
 _LINE = "LEFT JOIN lines l ON l.id = w.line_id"
 
@@ -30,7 +31,10 @@ def count_sources(connection: sqlite3.Connection, scope: Scope) -> int:
 
 
 def by_id(connection: sqlite3.Connection, ids: Iterable[int]) -> dict[int, sqlite3.Row]:
-    query = f"SELECT {_COLUMNS} FROM words w CROSS JOIN ingests i ON i.id = w.ingest_id {_LINE} WHERE w.id {IN_LIST} AND i.state = 'shown'"
+    query = (
+        f"SELECT {_COLUMNS} FROM words w CROSS JOIN ingests i ON i.id = w.ingest_id {_LINE}"
+        f" WHERE w.id {IN_LIST} AND i.state = 'shown'"
+    )
     return {row["id"]: row for row in connection.execute(query, [compact(list(ids))])}
 
 

@@ -58,7 +58,7 @@ class Scope:
         return f"SELECT i.id FROM ingests i WHERE {' AND '.join(tests)}"
 
     def spans(self, table: str, lead: bool = True) -> str:
-        """Conditions on words or lines, joined to their ingest as `i`. With `lead`, SQLite may start from the sources."""
+        """Conditions on words or lines, joined to their ingest as `i`. With `lead`, SQLite may start from sources."""
         tests = ["i.state = 'shown'", *self._dated(f"{table}.start", f"{table}.end")]
         if self.narrows_sources:
             tests.append(f"{'' if lead else '+'}{table}.ingest_id IN ({self.sources()})")

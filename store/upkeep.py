@@ -17,10 +17,14 @@ def totals(connection: sqlite3.Connection, min_confidence: float) -> dict[str, f
     sources = "SELECT count(DISTINCT source) AS sources, total(duration) AS seconds FROM ingests WHERE state = 'shown'"
     words = (
         "SELECT count(*) FILTER (WHERE text != '' AND confidence >= ?1) AS words,"
-        " count(*) FILTER (WHERE text != '' AND confidence < ?1) AS weak_words, count(*) FILTER (WHERE text = '') AS unread_regions"
+        " count(*) FILTER (WHERE text != '' AND confidence < ?1) AS weak_words,"
+        " count(*) FILTER (WHERE text = '') AS unread_regions"
         " FROM words NOT INDEXED WHERE ingest_id NOT IN (SELECT id FROM ingests WHERE state != 'shown')"
     )
-    file = "SELECT page_count * page_size AS bytes, user_version AS format FROM pragma_page_count, pragma_page_size, pragma_user_version"
+    file = (
+        "SELECT page_count * page_size AS bytes, user_version AS format"
+        " FROM pragma_page_count, pragma_page_size, pragma_user_version"
+    )
     return dict(connection.execute(f"SELECT * FROM ({sources}), ({words}), ({file})", [min_confidence]).fetchone())
 
 

@@ -71,7 +71,8 @@ def _fullest(lines: Iterable[Line]) -> list[Line]:
     for members in map(frozenset, distinct):
         for word_id in members:
             holding[word_id].append(members)
-    return [line for line in distinct if not any(map(frozenset(line).__lt__, min((holding[i] for i in line), key=len)))]
+    rarest = {line: min(line, key=lambda word_id: len(holding[word_id])) for line in distinct}
+    return [line for line in distinct if not any(frozenset(line) < other for other in holding[rarest[line]])]
 
 
 def delete_lines(connection: sqlite3.Connection, ids: Iterable[int]) -> None:
@@ -81,7 +82,8 @@ def delete_lines(connection: sqlite3.Connection, ids: Iterable[int]) -> None:
         listed,
     )
     connection.execute(
-        f"UPDATE words SET line_id = NULL WHERE (id, line_id) IN (SELECT w.value, l.id FROM lines l, json_each(l.word_ids) w WHERE l.id {IN_LIST})",
+        "UPDATE words SET line_id = NULL WHERE (id, line_id) IN (SELECT w.value, l.id"
+        f" FROM lines l, json_each(l.word_ids) w WHERE l.id {IN_LIST})",
         listed,
     )
     connection.execute(f"DELETE FROM lines WHERE id {IN_LIST}", listed)

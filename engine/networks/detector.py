@@ -10,7 +10,7 @@ def _doubled(features: Tensor) -> Tensor:
 
 
 class Detector(nn.Module):
-    """RGB pictures (batch, 3, height, width), 0 to 255, sides in multiples of 32 → maps (batch, 8, height / 4, width / 4).
+    """RGB (batch, 3, height, width), 0 to 255, sides in multiples of 32 → maps (batch, 8, height / 4, width / 4).
 
     Channels 0 to 3 are the core's logits for the four quarters of a cell, so that small words stay apart. Channel 4 is
     log(text height / 16 pixels). Channels 5 and 6 are the cosine and sine of twice the text's angle. Channel 7 is the

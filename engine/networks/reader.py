@@ -13,7 +13,7 @@ def _character_parts() -> Tensor:
     """(classes, parts): each class is itself, its plain letter and its accents, so rare `Ž` learns from `z` and `š`."""
     classes = [["blank"]]
     for character in ALPHABET:
-        base, *accents = unicodedata.normalize("NFD", character)
+        base, *accents = list(unicodedata.normalize("NFD", character))
         classes.append([f"is {character}", f"base {base}", f"letter {base.lower()}", *accents])
     parts = sorted({part for described in classes for part in described})
     return torch.tensor([[float(part in described) for part in parts] for described in classes])

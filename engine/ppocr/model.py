@@ -23,7 +23,7 @@ SMALLEST_SIDE, LARGEST_SIDE = 736, 1600  # A photo is also looked at within thes
 
 def _as_input(pictures: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Both networks take planes of blue, green and red, from -1 to 1."""
-    return np.ascontiguousarray(pictures.transpose(0, 3, 1, 2)[:, ::-1]) / np.float32(127.5) - 1
+    return np.ascontiguousarray(pictures.transpose(0, 3, 1, 2)[:, ::-1]).astype(np.float32) / 127.5 - 1
 
 
 class PpOcr:

@@ -14,6 +14,8 @@ from engine.runtimes import Device, Network
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 import openvino
 
+__all__ = ["inspect", "load", "openvino"]
+
 
 def load(onnx: Path, device: Device) -> Network:
     # Full precision everywhere: left alone, some processors would use bfloat16 and read other words.

@@ -24,7 +24,7 @@ def module_for(onnx: Path, device: Device) -> Deployed:
 def as_network(module: Callable[[torch.Tensor], torch.Tensor], device: Device) -> Network:
     @torch.inference_mode()
     def run(batch: NDArray[Any]) -> NDArray[np.float32]:
-        inputs = torch.from_numpy(np.require(batch, requirements="CW"))
+        inputs = torch.from_numpy(np.require(batch, requirements=["C", "W"]))
         if not device.is_gpu:
             return module(inputs).numpy()
         outputs = module(inputs.pin_memory().cuda(non_blocking=True))  # torch keeps pinned blocks for reuse.

@@ -1,6 +1,7 @@
 """What lenses, sensors and codecs do to a picture."""
 
 from random import Random
+from typing import Any
 
 import cv2
 import numpy as np
@@ -19,10 +20,10 @@ def smooth_field(dice: Random, width: int, height: int, cells: int = 3) -> NDArr
     return np.asarray(cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC))
 
 
-def noisy(picture: NDArray[np.generic], dice: Random, deviation: float) -> Pixels:
+def noisy(picture: NDArray[Any], dice: Random, deviation: float) -> Pixels:
     start = dice.randrange(len(_NOISE) - picture.size)
     noise = _NOISE[start : start + picture.size].reshape(picture.shape)
-    return np.asarray(cv2.addWeighted(picture, 1, noise, deviation, 0, dtype=cv2.CV_8U))
+    return np.asarray(cv2.addWeighted(picture, 1, noise, deviation, 0, dtype=cv2.CV_8U), np.uint8)
 
 
 def compressed(picture: Pixels, quality: int) -> Pixels:

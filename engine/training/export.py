@@ -4,6 +4,7 @@ import json
 import logging
 import shutil
 import warnings
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ import torch
 
 from engine.alphabet import ALPHABET
 from engine.networks.deployed import deployed
+from engine.training.materials import Batches, Materials
+from engine.training.quantise import quantise
 
 
 def _halve(model: onnx.ModelProto) -> None:
@@ -25,8 +28,7 @@ def _halve(model: onnx.ModelProto) -> None:
             model.graph.node.insert(0, onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT))
 
 
-def export_network(name: str, checkpoint: Path, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+def export_network(name: str, checkpoint: Path, folder: Path, materials: Materials) -> None:
     batch, rows, columns = (torch.export.Dim(dimension) for dimension in ("batch", "rows", "columns"))
     example, varying = {
         "detector": (torch.zeros(2, 96, 128, 3, dtype=torch.uint8), {0: batch, 1: 32 * rows, 2: 32 * columns}),
@@ -40,7 +42,10 @@ def export_network(name: str, checkpoint: Path, folder: Path) -> None:
     for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.initializer):
         del part.metadata_props[:]  # These hold stack traces, with the trainer's paths.
     del model.graph.value_info[:]
-    _halve(model)
+    if name == "detector":
+        quantise(model, (batch.pixels for batch in islice(Batches(materials, name, seed=0), 6)))  # type: ignore[misc]
+    else:
+        _halve(model)
     onnx.save(model, folder / f"{name}.onnx")
     shutil.copyfile(checkpoint, folder / f"{name}.pt")
 

@@ -94,7 +94,7 @@ def msra(folder: Path) -> Iterator[Example]:
         for line in _lines(path):
             x, y, width, height, angle = map(float, line.split()[2:])
             turned = box(-width, -height, width, height) / 2 @ axes(np.array([math.cos(angle), math.sin(angle)]))
-            labels.append(Label(None, turned + _points([x + width / 2, y + height / 2])))
+            labels.append(Label(None, _points(turned + [x + width / 2, y + height / 2])))
         yield Example(path.with_suffix(".JPG"), tuple(labels))
 
 

@@ -36,7 +36,7 @@ class Signwriter:
         spacing = dice.choices([dice.uniform(-0.04, 0.04), dice.uniform(0, 0.15), dice.uniform(0.1, 0.5)], [80, 16, 4])[
             0
         ]
-        return letter(text, face, spacing, dice.uniform(0.85, 1.5)), text.translate(_AS_LABEL).split()
+        return letter(text, face, spacing, dice.triangular(0.55, 1.6, 0.8)), text.translate(_AS_LABEL).split()
 
     def write_foreign(self) -> Lettering:
         return letter("".join(self.dice.choices(FOREIGN, k=self.dice.randint(1, 7))), self.dice.choice(self.foreign))

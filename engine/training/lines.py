@@ -111,7 +111,7 @@ class Lines:
         """Words to read, with pieces of the words before, after, above and below them."""
         dice, face = self.dice, writer.typeface()
         before, after = (int(dice.random() < 0.2) for _ in range(2))
-        lettering, words = writer.write(face, before + dice.choices([1, 2, 3], [70, 25, 5])[0] + after)
+        lettering, words = writer.write(face, before + dice.choices([1, 2, 3], [62, 32, 6])[0] + after)
         chosen = slice(before, len(words) - after) if len(words) > before + after else slice(None)
         boxes = np.array(lettering.boxes[chosen])
         (left, top), (right, bottom) = boxes[:, :2].min(0), boxes[:, 2:].max(0)

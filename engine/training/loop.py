@@ -61,7 +61,7 @@ def fit(
     adam = torch.optim.AdamW(
         [w for name, w in named.items() if name not in matrices], betas=(0.9, 0.99), weight_decay=0.01, fused=True
     )
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.97), use_buffers=True)
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.97), use_buffers=True)  # type: ignore[no-untyped-call]
     began = saved = time.monotonic()
     clock, losses = time.process_time(), []
     for step, batch in enumerate(batches, 1):

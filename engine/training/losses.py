@@ -29,9 +29,14 @@ def reading_loss(reader: nn.Module, batch: LineBatch, device: torch.device) -> T
         logs = logs.index_put((loose,), (logs[loose].exp() @ _folding(device) + 1e-12).log())
     texts = [text if exact else fold(text) for text, exact in zip(batch.texts, batch.exact, strict=True)]
     wanted = torch.tensor([_CLASSES[c] for text in texts for c in text], dtype=torch.long, device=device)
-    lengths = tuple(map(len, texts))
+    lengths = torch.tensor(list(map(len, texts)))
     losses = functional.ctc_loss(
-        logs.transpose(0, 1), wanted, (logs.shape[1],) * len(texts), lengths, reduction="none", zero_infinity=True
+        logs.transpose(0, 1),
+        wanted,
+        torch.full_like(lengths, logs.shape[1]),
+        lengths,
+        reduction="none",
+        zero_infinity=True,
     )
     # Illegible and mislabelled lines lose the most: past a few nats a line counts for less and less.
     return (8 * torch.log1p(losses / 8)).sum() * 32 / logs[..., 0].numel()

@@ -9,12 +9,12 @@ import cv2
 import torch
 
 from engine.training.corpus import DataSet, PackedSet, pack, text_free_patches
+from engine.training.damage import Pixels
 from engine.training.lettering import Signwriter
 from engine.training.lines import LineBatch, Lines
 from engine.training.phrases import vocabularies
 from engine.training.scenes import SceneBatch, Scenes
 from engine.training.typefaces import Typeface, installed_typefaces
-from engine.training.damage import Pixels
 
 REAL_SHARE = 0.4
 LINE_PIXELS, SCENES = 10240, 16  # A batch on a processor. A GPU's is `GPU_FACTOR` times as large.

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -92,8 +93,13 @@ def train(
     elif schedule.minutes:
         each = replace(schedule, minutes=schedule.minutes / max(1, len(networks)))
         checkpoints |= {name: train_network(name, materials, each, start, work) for name in networks}
+    output.mkdir(parents=True, exist_ok=True)
     for name, checkpoint in checkpoints.items():
-        export_network(name, checkpoint, output)
+        if checkpoint.with_suffix(".onnx").exists():
+            for suffix in (".pt", ".onnx"):
+                shutil.copyfile(checkpoint.with_suffix(suffix), output / f"{name}{suffix}")
+        else:
+            export_network(name, checkpoint, output, materials)
     name = output.resolve().name
     write_card(output, name, json.loads(card.read_text("utf-8"))["calibration"])
     after, marks = _figures(output, materials.sets)

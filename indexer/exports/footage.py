@@ -88,9 +88,9 @@ def save_clip(sighting: Sighting, margin: float, output: Path) -> None:
             origin = float((moving.start_time or 0) * (moving.time_base or 0))
             original.seek(round(max(0, origin + start - 1) * av.time_base))
             for samples in original.decode(audio=0):
-                if samples.time >= origin + end:
+                if (time := samples.time or 0) >= origin + end:
                     break
-                if samples.time >= origin + start:
+                if time >= origin + start:
                     samples.pts = None
                     clip.mux(sound.encode(samples))
             clip.mux(sound.encode(None))

@@ -1,4 +1,4 @@
-"""Receiving a stream in a thread: reconnecting, keeping to the wall clock, and dropping frames rather than falling behind."""
+"""Receiving a stream: reconnecting, keeping to the wall clock, and dropping frames rather than falling behind."""
 
 from __future__ import annotations
 
@@ -113,7 +113,7 @@ class Receiver:
     def _timely(
         self, packets: Iterator[av.Packet[av.VideoStream]], stream: av.VideoStream
     ) -> Iterator[av.Packet[av.VideoStream]]:
-        """When the stream falls behind: note an outage if we waited for it, and skip to a key frame if it waits for us."""
+        """When it runs late: note an outage if we waited for it, and skip to a key frame if it waits for us."""
         zero, skipping, asked = None, False, time.monotonic()
         for packet in packets:
             if self._live and packet.dts is not None:

@@ -70,7 +70,7 @@ class Decoder:
 
 
 def _deinterlaced(first: av.VideoFrame, rest: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
-    """FFmpeg's filter keeps still parts whole and rebuilds moving ones. It is set up again when the picture's shape changes."""
+    """FFmpeg's filter keeps still parts whole and rebuilds moving ones. A new picture shape needs a new one."""
     pending: av.VideoFrame | None = first
     while (template := pending) is not None:
         graph, pending = av.filter.Graph(), None

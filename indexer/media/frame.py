@@ -74,7 +74,9 @@ class Frame:
         if decoded.format.name not in _PLANAR_8_BIT:
             decoded = self.display.to_grey.reformat(decoded, format="gray", threads=1)
         plane = decoded.planes[0]
-        return self.display.upright(np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width])
+        return self.display.upright(
+            np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
+        )
 
     def rgb(self) -> Picture:
         converted = self.display.to_rgb.reformat(self.decoded, format="rgb24", threads=1)

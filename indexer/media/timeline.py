@@ -16,7 +16,7 @@ def frame_seconds(stream: av.VideoStream) -> float:
 
 
 def may_jump(container: InputContainer) -> bool:
-    return bool(container.format.flags & av.format.Flags.ts_discont.value) or "flv" in container.format.name
+    return bool(av.format.Flags(container.format.flags) & av.format.Flags.ts_discont) or "flv" in container.format.name
 
 
 @dataclass

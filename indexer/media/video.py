@@ -38,7 +38,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Segment:
-    """The frames from `start` up to `end`, in seconds from the first frame. `origin` is that frame on the stream's clock."""
+    """From `start` up to `end`, in seconds from the first frame. `origin` is that frame on the stream's clock."""
 
     start: float = 0
     end: float = math.inf

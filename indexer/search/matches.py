@@ -28,6 +28,7 @@ class Match:
     shown: str  # The same for repeats of one another.
     line: sqlite3.Row | None = None  # The line that it was found in, if not its first word's own.
     repeats: int = 1
+    whole: bool = True  # Whether the query is all of its words, not a part.
 
     @classmethod
     def of(cls, query: Query, score: float, words: Sequence[sqlite3.Row], line: sqlite3.Row | None = None) -> Match:
@@ -45,7 +46,9 @@ def _scored(query: Query, fit: float, words: Sequence[sqlite3.Row], line: sqlite
         if fit == 1
         else 1 + 0.7 * fit + 0.29 * confidence
     )
-    return Match.of(query, score, words, line)
+    match = Match.of(query, score, words, line)
+    match.whole = fit >= 0.9
+    return match
 
 
 def whole_words(candidates: Candidates, query: Query) -> Iterator[Match]:

@@ -25,7 +25,7 @@ def _spelling(text: str) -> str:
 
 @dataclass(frozen=True)
 class Placement:
-    """A query found from word `first` to word `last` of a line. `fit` is 1 for those very words, and less for a part."""
+    """A query from word `first` to word `last` of a line. `fit` is 1 for those very words, and less for a part."""
 
     first: int
     last: int

@@ -44,7 +44,7 @@ class Searcher:
             found = list(whole_words(candidates, query))
             groups = grouped(found)
             if len(query.words) > 1 or sum(group.score >= 2 for group in groups) <= wanted:
-                found += (match for match in in_lines(candidates, query) if parts or match.score > 1.6)
+                found += (match for match in in_lines(candidates, query) if parts or match.whole)
                 groups = grouped(found)
             if len(groups) > wanted:
                 return groups
@@ -81,8 +81,8 @@ class Searcher:
         if not others:
             yield match
             return
-        times = {"start": max(match.start, self.scope.start or 0), "end": match.end} if match.end else {}
-        narrowed = replace(self, scope=replace(self.scope, ingest_ids=(match.ingest_id,), **times))
+        scope = replace(self.scope, start=max(match.start, self.scope.start or 0), end=match.end or None)
+        narrowed = replace(self, scope=replace(scope, ingest_ids=(match.ingest_id,)))
         if not self.exact:
             narrowed._near = self._near
         shared: list[Match] = []

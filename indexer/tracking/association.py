@@ -24,7 +24,7 @@ class Nearby:
 
     def within(self, quad: Quad, reach: float) -> list[tuple[Track, Quad]]:
         near = (self.edges[:, :2] < quad.max(0) + reach).all(1) & (self.edges[:, 2:] > quad.min(0) - reach).all(1)
-        return [(self.tracks[number], self.quads[number]) for number in np.flatnonzero(near)]
+        return [(self.tracks[number], self.quads[number]) for number in np.flatnonzero(near).tolist()]
 
     def under(self, quad: Quad) -> list[Track]:
         return [track for track, own in self.within(quad, 0) if overlap(quad, own) > 0.45]
@@ -55,6 +55,13 @@ def same_text(old: Track, new: Track) -> bool:
     return not (old.still and new.still) and likeness >= 0.4 and min(first.confidence, second.confidence) < 0.6
 
 
+def spell_together(pieces: Sequence[Track], whole: Track) -> bool:
+    """Whether two or more words are another one with spaces in it."""
+    ordered = sorted(pieces, key=lambda piece: float(piece.quad[0] @ direction(whole.quad)))
+    spelled, term = "".join(piece.best.reading.term for piece in ordered), whole.best.reading.term
+    return len(pieces) > 1 and Levenshtein.distance(spelled, term) <= (len(term) // 10 if term.isalpha() else 0)
+
+
 def is_piece(piece: Track, whole: Track) -> bool:
     """Whether one reading is the start or the end of another, as when a word slides into view or out of it."""
     a, b = piece.latest.reading.term, whole.best.reading.term
@@ -75,7 +82,7 @@ def predecessor(new: Track, missing: Nearby, taken: set[Track]) -> Track | None:
         if old in taken or not 0.5 < size(quad)[1] / height < 2:
             continue
         if old.still and new.still:
-            placed = math.dist(quad.mean(0), centre) < 0.5 * height
+            placed = math.dist(quad.mean(0), centre) < max(0.5 * height, 0.15 * length)
         else:
             twin = (
                 not old.still and len(new.latest.reading.term) > 2 and old.best.reading.term == new.latest.reading.term

@@ -20,6 +20,7 @@ BLOCK = 8  # Thumbnail pixels.
 FLAT = 128  # An edge of no strength. A step of 2n grey levels is stored as FLAT ± n.
 FAINTEST = 7
 FEWEST_PIXELS = 3
+TITLE_PIXELS = 20  # Strong edges of a short, small word.
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +68,8 @@ class ChangeMap:
         if small.shape != self._detected.shape:
             rows, columns = np.subtract(self._detected.shape, small.shape).tolist()
             small = np.asarray(cv2.copyMakeBorder(small, 0, rows, 0, columns, cv2.BORDER_REPLICATE))
-        edges = np.asarray(cv2.addWeighted(small[:, 2:], 0.5, small[:, :-2], -0.5, FLAT))
-        edges = np.asarray(cv2.copyMakeBorder(edges, 0, 0, 1, 1, cv2.BORDER_REPLICATE))
+        edges = np.asarray(cv2.addWeighted(small[:, 2:], 0.5, small[:, :-2], -0.5, FLAT), np.uint8)
+        edges = np.asarray(cv2.copyMakeBorder(edges, 0, 0, 1, 1, cv2.BORDER_REPLICATE), np.uint8)
         if self.probes:
             self._steps.append(np.asarray(cv2.absdiff(edges, self.probes[-1].edges)))
         self.probes.append(Probe(frame, small, edges))
@@ -82,14 +83,14 @@ class ChangeMap:
         edges = self.probes[-1].edges
         strength = _strength(edges)
         came = jumped & _over(strength, 3 * FAINTEST)
-        wander = np.asarray(cv2.addWeighted(self._steps[1], 1, strength, -0.12, 0))
+        wander = np.asarray(cv2.addWeighted(self._steps[1], 1, strength, -0.12, 0), np.uint8)
         stayed = _counts(came & ~_over(wander, 2) & _over(np.asarray(cv2.absdiff(edges, self._detected)), 3 * FAINTEST))
-        if stayed.max() < FEWEST_PIXELS - 0.5:
+        in_a_row = cv2.boxFilter(stayed, -1, (3, 2), normalize=False) >= TITLE_PIXELS
+        if not in_a_row.any():
             return None
         # In motion some edges match by chance, but then most edges around them do not.
-        moved = _counts(_over(wander, FAINTEST))
-        around = cv2.blur(stayed - 0.7 * moved, (5, 1)) + cv2.blur(stayed - 0.7 * moved, (3, 3))
-        blocks = (stayed > FEWEST_PIXELS - 0.5) & (around > 0.3)
+        balance = stayed - 0.7 * _counts(_over(wander, FAINTEST))
+        blocks = in_a_row & (cv2.blur(balance, (5, 1)) + cv2.blur(balance, (3, 3)) > 0.3)
         return blocks if blocks.any() else None
 
     def changed(self) -> Plane:
@@ -113,7 +114,7 @@ class ChangeMap:
         )
 
     def cells(self, edges: Sequence[float], pixels: int) -> tuple[slice, slice]:
-        """The rows and columns, of cells that many picture pixels wide, which a (left, top, right, bottom) box touches."""
+        """The rows and columns, of cells `pixels` wide, that a (left, top, right, bottom) box touches."""
         left, top, right, bottom = (max(0, int(edge // pixels)) for edge in edges)
         return slice(top, bottom + 1), slice(left, right + 1)
 

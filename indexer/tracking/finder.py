@@ -7,26 +7,28 @@ from engine.geometry import Picture, bounds, size
 from engine.model import Model, Region
 from engine.spotter import detect_in, within
 from indexer.tracking.association import Nearby, spans
-from indexer.tracking.track import Track
-from indexer.tracking.windows import Window
+from indexer.tracking.track import SURE, Track
+from indexer.tracking.windows import CONTEXT, Window
 
-SMALL_FRAME = 200_000  # Pixels. Smaller frames are enlarged to this for the detector.
-SURE = 0.8
+SMALL_FRAME = 150_000  # Pixels. Smaller frames are enlarged to this for the detector.
+WORTH_READING = 0.6  # The detector's belief. Half of what it finds is fainter, and that is seldom a legible word.
 MOST_TRIES = 3  # Readings of a doubtful word that looks no different.
 
 
-def detect(model: Model, picture: Picture, windows: Sequence[Window]) -> list[Region]:
-    """A window that turns out to cut through text is widened once."""
+def detect(model: Model, picture: Picture, windows: Sequence[Window], known: Nearby) -> list[Region]:
+    """A window that turns out to cut through new text is widened once."""
     height, width = picture.shape[:2]
     scale = min(2, max(1, round(4 * (SMALL_FRAME / (width * height)) ** 0.5) / 4))
     regions = []
     for window in windows:
         found = detect_in(model, picture, window, scale)
         boxes = [
-            quad for region in found for quad, belief in zip(region.boxes, region.scores, strict=True) if belief > 0.6
+            quad for region in found for quad, belief in zip(region.boxes, region.scores, strict=True) if belief > 0.75
         ]
         if cut := [
-            quad for quad, edges in zip(boxes, bounds(boxes), strict=True) if not within(edges, window, 2, picture)
+            quad
+            for quad, edges in zip(boxes, bounds(boxes), strict=True)
+            if not within(edges, window, 2, picture) and size(quad)[0] > CONTEXT[0] + 8 and not known.under(quad)
         ]:
             step = 64 * (1 + int(max(size(quad)[1] for quad in cut) // 48))
             left, top, right, bottom = window
@@ -37,7 +39,7 @@ def detect(model: Model, picture: Picture, windows: Sequence[Window]) -> list[Re
                 min(height, bottom + step),
             )
             found = detect_in(model, picture, window, scale)
-        for region in found:
+        for region in (region for region in found if max(region.scores) > WORTH_READING):
             regions += _runs(region, [within(edges, window, 2, picture) for edges in bounds(region.boxes)])
     return regions
 

@@ -9,8 +9,16 @@ from engine.spotter import in_reading_order
 from engine.words import Spotting
 from indexer.media.frame import Frame
 from indexer.media.stills import snapshot
-from indexer.tracking.appearance import SAME
-from indexer.tracking.association import HIDDEN_SECONDS, UNSEEN_SECONDS, Nearby, is_piece, predecessor, spans
+from indexer.tracking.appearance import SAME, Appearance
+from indexer.tracking.association import (
+    HIDDEN_SECONDS,
+    UNSEEN_SECONDS,
+    Nearby,
+    is_piece,
+    predecessor,
+    spans,
+    spell_together,
+)
 from indexer.tracking.change import ChangeMap
 from indexer.tracking.motion import Course, courses
 from indexer.tracking.track import NOWHERE, Track
@@ -40,7 +48,11 @@ class Roster:
     def follow(self, disturbed: set[Track], doubt_all: bool) -> None:
         """Keep the tracks whose pixels are the same, in place or where they moved to. Doubt the others."""
         frame = self.frames[-1]
-        away = [t for t in self.showing if t in disturbed and t.appearance.difference(frame, t.shift) > SAME]
+        away = [
+            t
+            for t in self.showing
+            if t in disturbed and t.appearance.difference(frame, t.shift) > t.tolerance(frame.start, moved=False)
+        ]
         probes = [probe for probe in self.change.probes if probe.frame.start >= self._looked]
         self.doubted = dict.fromkeys(self.showing if doubt_all else ())
         for track in set(self.showing).difference(away):
@@ -49,9 +61,9 @@ class Roster:
             away, courses([track.quad for track in away], probes, self.change.shrink), strict=True
         ):
             moved = course.shifts[-1]
-            followed = (
-                track.appearance.difference(frame, track.shift + moved) < 1.5 * SAME and np.abs(moved).max() > 0.4
-            )
+            # Flow is also dragged along by the ground behind a still caption, so moving must fit clearly better.
+            limit = min(track.tolerance(frame.start, moved=True), 0.6 * track.appearance.difference(frame, track.shift))
+            followed = track.appearance.difference(frame, track.shift + moved) < limit
             if followed or not track.still:
                 track.velocity = moved / np.float32(max(frame.start - self._looked, 1e-3))
             if followed and not doubt_all:
@@ -71,7 +83,7 @@ class Roster:
         missing = Nearby([*self.doubted, *self.lost], frame.start)
         taken: set[Track] = set()
         arrivals: list[tuple[Track, Track | None]] = []
-        for new in (Track.of(word, frame) for word in words):
+        for new in self._respaced([Track.of(word, frame) for word in words], missing, taken):
             if under := known.under(new.quad):
                 if len(under) == 1 and spans(under, new.quad) and spans([new], under[0].quad):
                     new.still = under[0].still
@@ -80,7 +92,7 @@ class Roster:
                 if spans(under, new.quad) or not spans([new], under[0].quad):
                     continue
             earlier = self.change.probes[-2].frame if len(self.change.probes) > 1 else None
-            new.still = earlier is not None and new.appearance.difference(earlier, NOWHERE) < SAME
+            new.still = earlier is not None and new.appearance.difference(earlier, NOWHERE) < 2.5 * SAME
             if old := None if under else predecessor(new, missing, taken):
                 taken.add(old)
             if old in self.doubted:
@@ -89,7 +101,7 @@ class Roster:
                 arrivals.append((new, old))
         self._find_starts([new for new, _ in arrivals])
         for new, old in arrivals:
-            if old and new.start - old.end <= (HIDDEN_SECONDS if old.still and new.still else self.patience):
+            if old and new.start - old.end <= (HIDDEN_SECONDS if old.still else self.patience):
                 self.lost.remove(old)
                 self._resume(old, new)
             else:
@@ -101,8 +113,36 @@ class Roster:
             self._note_lines(picture)
         self._looked = frame.start
 
+    def _respaced(self, read: list[Track], missing: Nearby, taken: set[Track]) -> list[Track]:
+        """Where the same letters are read with a space fewer or more, the parted words stand. Returns the others."""
+        frame, around = self.frames[-1], Nearby(read, self.frames[-1].start)
+        done = set()
+        for new in read if self.doubted else ():
+            olds = [old for old in missing.under(new.quad) if old in self.doubted and old.still]
+            if new in done or not olds:
+                continue
+            if spell_together(olds, new):
+                done.add(new)
+                for old in olds:
+                    old.appearance = Appearance(frame, old.quad)
+                    old.appearance.area -= old.shift
+                    old.end, old.read_at, old.unsteady = frame.end, frame.start, True
+                    self.showing.append(old)
+            elif len(olds) == 1 and spell_together(pieces := around.under(olds[0].quad), olds[0]):
+                done.update(pieces)
+                for piece in pieces:
+                    piece.start, piece.still = olds[0].start, True
+                self.showing += pieces
+                self.ended += olds
+                olds[0].withdrawn = True
+            else:
+                continue
+            taken.update(olds)
+            self.doubted = {track: course for track, course in self.doubted.items() if track not in olds}
+        return [new for new in read if new not in done]
+
     def _resume(self, old: Track, new: Track) -> None:
-        self.doubted.pop(old, None)
+        old.unsteady = self.doubted.pop(old, None) is not None
         old.absorb(new)
         self.showing.append(old)
 

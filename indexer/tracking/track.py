@@ -16,6 +16,9 @@ from indexer.tracking.appearance import SAME, Appearance
 from indexer.tracking.motion import Course
 
 KEPT_VIEWS = 4
+SURE = 0.8  # A word this confident is not read again while it looks the same.
+TRUSTED_SECONDS = 2
+LENIENT = 4 * SAME
 NOWHERE = np.zeros(2, np.float32)
 
 
@@ -25,9 +28,11 @@ class Track:
     appearance: Appearance
     start: float
     end: float  # So far: the end of the last frame known to show it.
+    read_at: float
     still: bool = False
     shift: NDArray[np.float32] = field(default_factory=NOWHERE.copy)  # Since `latest`.
     velocity: NDArray[np.float32] = field(default_factory=NOWHERE.copy)  # Pixels a second.
+    unsteady: bool = False  # It has looked different, yet read the same.
     growing: bool = False
     views: dict[Spotting, float] = field(default_factory=dict)  # The clearest readings, with their times.
     path: list[tuple[float, Quad]] = field(default_factory=list)
@@ -43,6 +48,7 @@ class Track:
             Appearance(frame, word.quad),
             frame.start,
             frame.end,
+            frame.start,
             views={word: frame.start},
             path=[(frame.start, word.quad)],
         )
@@ -58,6 +64,17 @@ class Track:
     def expected(self, time: float) -> Quad:
         return self.quad + self.velocity * np.float32(max(0, time - self.end))
 
+    def tolerance(self, time: float, moved: bool) -> float:
+        """How different it may look and still be taken for the same.
+
+        Shaking, or a busy ground, makes a word look different all the time. Soon after a good reading that is allowed
+        for, except in numbers, where one digit is what changes.
+        """
+        settled = self.best.confidence > SURE or self.reads > KEPT_VIEWS
+        if settled and time - self.read_at < TRUSTED_SECONDS and not any(map(str.isdigit, self.best.reading.term)):
+            return LENIENT if moved or self.unsteady else SAME
+        return 1.5 * SAME if moved else SAME
+
     def mark(self, time: float, quad: Quad) -> None:
         """Extend the path, if the word has moved."""
         since, last = self.path[-1]
@@ -71,11 +88,12 @@ class Track:
         self.growing = size(later.quad)[1] > 1.12 * size(self.quad)[1] and not later.still
         self.mark(later.path[-1][0], later.quad)
         self.latest, self.appearance, self.end = later.latest, later.appearance, later.end
+        self.read_at = later.read_at
         self.shift, self.still, self.reads = later.shift, later.still, self.reads + 1
         self.views = dict(sorted((self.views | later.views).items(), key=lambda view: -view[0].confidence)[:KEPT_VIEWS])
 
     def last_showing(self, frames: Sequence[Frame], course: Course | None) -> Frame:
-        """The first of the frames shows the word; they lead away from it, forwards or backwards. Find the last that does."""
+        """The frames lead away from one that shows the word, forwards or backwards. Find the last that does."""
 
         def difference(frame: Frame) -> float:
             here = self.appearance.difference(frame, self.shift)

@@ -15,12 +15,14 @@ from indexer.settings import Settings
 from indexer.tracking import finder
 from indexer.tracking.association import Nearby
 from indexer.tracking.change import ChangeMap
-from indexer.tracking.roster import Roster
+from indexer.tracking.roster import WORTH_TIMING, Roster
+from indexer.tracking.track import SURE
 from indexer.tracking.windows import Window, windows_around
 
 PROBE_SECONDS = 0.1  # Two probes then fall within any title of 0.3 s.
 CHECK_SECONDS = 0.5  # Tracks are checked at least this often, while the frames that hold their ends are still kept.
 CHECK_FRAMES = 32
+PATIENT_AFTER = 3  # After this many sweeps over motion that found no new text, every other one is left out.
 SLACK = 1e-3
 
 
@@ -34,13 +36,13 @@ class Tracker:
         self.roster = Roster(self.frames, self.change, settings.every, snapshots)
         self._allowed = self._allowed_blocks()
         self._probed = self._checked = self._swept = -math.inf
-        self._unchecked = 0
+        self._unchecked = self._fruitless = 0
 
     def see(self, frame: Frame) -> None:
         self.frames.append(frame)
         self._unchecked += 1
         time = frame.start + SLACK
-        sweep = time >= self._swept + self.settings.every
+        sweep = time >= self._swept + self.settings.every * (2 if self._fruitless >= PATIENT_AFTER else 1)
         # A frame that is held for long has no second probe to confirm it.
         lasting = frame.end - frame.start > 1.5 * PROBE_SECONDS and not self.settings.exhaustive
         check = time >= self._checked + CHECK_SECONDS or self._unchecked >= CHECK_FRAMES
@@ -90,7 +92,7 @@ class Tracker:
         words, picture = [], None
         if windows:
             picture = frame.rgb()
-            regions = finder.unread(finder.detect(self.model, picture, windows), known, disturbed)
+            regions = finder.unread(finder.detect(self.model, picture, windows, known), known, disturbed)
             words = [
                 word
                 for word in read_regions(self.model, picture, regions)
@@ -99,6 +101,12 @@ class Tracker:
         roster.update(words, known, picture)
         if where is None or (0, 0, *self.size) in windows:
             self._swept = frame.start
+            self._fruitless += bool(windows) and not afresh
+        if any(
+            track.reads == 1 and track.read_at == frame.start and track.best.confidence > 0.2
+            for track in roster.showing
+        ):
+            self._fruitless = 0
         for window in windows:
             self.change.accept(window)
         # A title is noticed up to two probes after it starts, so those frames are kept.
@@ -117,6 +125,10 @@ class Tracker:
         for edges in doubted:
             blocks[change.cells(edges, change.block_pixels)] = True
         blocks &= self._allowed if where is None else self._allowed & where
+        # A word that stood still and now looks different is looked at at once: it may be gone by the next sweep.
+        urgent = [track.quad for track in self.roster.doubted if track.still and track.best.confidence > WORTH_TIMING]
+        for edges in bounds(urgent).tolist():
+            blocks[change.cells(edges, change.block_pixels)] = True
         if not blocks.any():
             return []
         # A window must not cut through a known word beside the change.
@@ -131,7 +143,7 @@ class Tracker:
         growing = [
             t.expected(self.frames[-1].start)
             for t in self.roster.showing
-            if t.growing and 0.1 < t.best.confidence < finder.SURE
+            if t.growing and 0.1 < t.best.confidence < SURE
         ]
         if not growing:
             return None

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 Window = tuple[int, int, int, int]  # Left, top, right and bottom, in pixels.
 CONTEXT = (32, 16)  # What the detector needs to see beside, and above and below, a word.
-CALL_PIXELS = 30_000  # One more call costs as much as this many more pixels.
+CALL_PIXELS = 50_000  # One more call costs as much as this many more pixels.
 SIZE_STEP = 64  # The runtime prepares each new shape once, so shapes should repeat.
 
 

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from footage import Caption, lies_on, panning, spans, write_clip
+
+import indexer
+
+
+@pytest.fixture
+def tracked(tmp_path, seen):
+    def run(captions, seconds, ingest=None, **clip):
+        return seen(write_clip(tmp_path / "clip.mp4", captions, seconds, **clip), **ingest or {})
+
+    return run
+
+
+@pytest.mark.parametrize("every", [0.2, 0.5, 5])
+@pytest.mark.parametrize("ground", [None, panning()], ids=["still", "moving"])
+def test_spans_are_frame_exact(tracked, every, ground):
+    captions = [Caption("HARBOR", 0.68, 2.12), Caption("MARKET", 2.12, 2.44), Caption("FINALE", 3.4)]
+    assert spans(tracked(captions, 4, {"every": every}, ground=ground)) == [
+        ("HARBOR", 0.68, 2.12),
+        ("MARKET", 2.12, 2.44),
+        ("FINALE", 3.4, 4),
+    ]
+
+
+def test_a_brief_hiding_is_one_sighting_and_a_long_one_two(tracked):
+    captions = [Caption("HARBOR", 1, 2.88), Caption("HARBOR", 3.12, 4), Caption("HARBOR", 5.2, 6)]
+    assert spans(tracked(captions, 6)) == [("HARBOR", 1, 4), ("HARBOR", 5.2, 6)]
+
+
+@pytest.mark.parametrize(("first", "second"), [("12", "13"), ("35", "36"), ("48", "49")])
+def test_captions_that_differ_in_a_digit_stay_two(tracked, index, first, second):
+    found = spans(tracked([Caption(f"GATE {first} OPEN", 0, 1.32), Caption(f"GATE {second} OPEN", 1.32)], 3))
+    assert [span for span in found if span[0].isdigit()] == [(first, 0, 1.32), (second, 1.32, 3)]
+    assert [(hit.start, hit.end) for hit in index.search(f"gate {second}")] == [(1.32, 3)]
+
+
+def test_one_small_word_changing_in_1080p(tracked):
+    words = ["harbor", "market", "engine", "window"]
+    captions = [Caption(word, n, n + 1, (1500, 900), 14) for n, word in enumerate(words)]
+    assert spans(tracked(captions, 4, size=(1920, 1080), rate=10)) == [
+        (w.upper(), n, n + 1) for n, w in enumerate(words)
+    ]
+
+
+def test_a_ticker_word_is_one_sighting_whose_box_follows_it(tracked):
+    (word,) = tracked([Caption("HARBOR", at=(640, 150), speed=-160)], 6)
+    assert word.text == "HARBOR"
+    assert word.start < 1.2 and word.end > 3.9
+    assert lies_on(word.polygon_at(2.5), Caption("HARBOR", at=(240, 150)))
+
+
+def test_noise_and_flicker_cost_no_reading(tmp_path, index, monkeypatch):
+    dice, spotter, crops = np.random.default_rng(0), indexer.Spotter(), []
+    read = spotter.model.read
+    monkeypatch.setattr(spotter.model, "read", lambda batch: crops.extend(batch) or read(batch))
+
+    def ground(time):
+        return dice.normal(70 + 12 * np.sin(40 * time), 3, (360, 640, 1)).repeat(3, 2).astype(np.uint8)
+
+    index.ingest(write_clip(tmp_path / "clip.mp4", [Caption("HARBOR")], 6, ground=ground), spotter=spotter)
+    assert spans(index.sightings()) == [("HARBOR", 0, 6)]
+    assert len(crops) <= 2
+
+
+def test_exhaustive_finds_the_same(seen, harbor):
+    assert (
+        spans(seen(harbor))
+        == spans(seen(harbor, exhaustive=True))
+        == [("HARBOR", 1, 2), ("NORTH", 2.4, 3.6), ("MARKET", 2.4, 3.6)]
+    )
+
+
+def test_regions_keep_whole_picture_boxes(seen, harbor):
+    (word,) = seen(harbor, regions=["0.1,0.3,0.6,0.35"])
+    assert lies_on(word.polygon, Caption("HARBOR"))
+    assert [word.text for word in seen(harbor, ignore_regions=[(0, 0.7, 1, 0.3)])] == ["HARBOR"]
+
+
+def test_start_and_end(seen, harbor):
+    assert spans(seen(harbor, start="0:01.6", end=2.2)) == [("HARBOR", 1.6, 2)]
