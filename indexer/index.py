@@ -164,7 +164,7 @@ class Index:
         regions: Iterable[RegionLike] = (),
         **filters: Unpack[Filters],
     ) -> None:
-        """Write `jsonl`, `csv`, `geojson`, `srt`, `vtt` or `txt` to a file, or to standard output."""
+        """Write `jsonl`, `csv`, `srt`, `vtt` or `txt` to a file, or to standard output."""
         from indexer.exports import FORMATS, TIMED
         from indexer.exports.output import safely
 

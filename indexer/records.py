@@ -38,9 +38,6 @@ class Sighting:
     listed: bool
     model: str
     time: str | None  # Its start by the wall clock, in ISO 8601, where that is known.
-    latitude: float | None  # Where the camera stood.
-    longitude: float | None
-    bearing: float | None  # Degrees from north, from the camera to the word.
     id: int = field(compare=False, metadata=_INTERNAL)
     ingest_id: int = field(compare=False, metadata=_INTERNAL)
     picture_size: tuple[int, int] = field(metadata=_INTERNAL)
@@ -70,7 +67,6 @@ class Hit(Sighting):
     match: str  # exact, partial or near.
     query: str
     repeats: int = 1  # Sightings that follow closely on one another are one hit.
-    distance: float | None = None  # Metres from the place searched near.
     marked: tuple[int, int] = field(default=(0, 0), metadata=_INTERNAL)  # The match's place in `line`.
 
 

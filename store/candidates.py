@@ -55,13 +55,7 @@ class Candidates:
 
     def words(self, term: str) -> Iterator[sqlite3.Row]:
         """Words stored as this term, or freely read as it."""
-        if self.scope.bounds:
-            yield from self._bounded(
-                f"SELECT {_WORD} FROM words w INDEXED BY words_by_place {_WITH_INGEST} WHERE w.term = :term"
-                f" AND {self.scope.words(lead=False)}",
-                term=term,
-            )
-        for column in ["free_term"] if self.scope.bounds else ["term", "free_term"]:
+        for column in ("term", "free_term"):
             query = (
                 f"SELECT {_WORD}, w.ingest_id AS page FROM words w INDEXED BY words_by_{column} {_WITH_INGEST}"
                 f" WHERE w.{column} = :term AND w.ingest_id < :before AND {self.scope.words()}"
@@ -102,12 +96,6 @@ class Candidates:
         """Lines that contain this, spaces aside."""
         joined = "CROSS JOIN ingests i ON i.id = l.ingest_id"
         tests = self.scope.spans("l", lead=False)
-        if self.scope.bounds:
-            placed = (
-                "SELECT 1 FROM words w WHERE w.id = json_extract(l.word_ids, '$[0]')"
-                f" AND {Scope(bounds=self.scope.bounds).words()}"
-            )
-            tests += f" AND EXISTS ({placed})"
         if self._few_lines():
             lines = f"({self.scope.sources()}) s CROSS JOIN lines l INDEXED BY lines_by_end ON l.ingest_id = s.id"
             return self._bounded(

@@ -9,7 +9,7 @@ from store.words import IN_LIST
 
 _COLUMNS = (
     "w.id, w.ingest_id, w.text, w.read_as, w.listed, w.confidence, w.start, w.end, w.at, w.width, w.height, w.polygon,"
-    " w.path, w.latitude, w.longitude, w.bearing, l.text AS line, l.word_ids,"
+    " w.path, l.text AS line, l.word_ids,"
     " i.source, i.model, i.recorded_at, i.utc_offset"
 )
 _LINE = "LEFT JOIN lines l ON l.id = w.line_id"

@@ -24,7 +24,6 @@ class Ingest:
         None  # Unix time of the first frame; if the zone is unknown, local time as if it were UTC.
     )
     utc_offset: int | None = None  # Seconds, or None if the zone is unknown.
-    panoramic: bool = False
     segments: int = 1
     segments_done: int = 0
     state: str = "shown"
@@ -56,9 +55,6 @@ class StoredWord:
     polygon: Polygon
     path: list[tuple[float, Polygon]]  # Its boxes over time, if it moved.
     evidence: bytes
-    latitude: float | None = None
-    longitude: float | None = None
-    bearing: float | None = None
     id: int | None = None
     snapshot: bytes | None = None
 

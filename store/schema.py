@@ -17,7 +17,6 @@ CREATE TABLE ingests (
     duration REAL NOT NULL,
     recorded_at REAL,
     utc_offset INTEGER,
-    panoramic INTEGER NOT NULL,
     segments INTEGER NOT NULL,
     segments_done INTEGER NOT NULL,
     state TEXT NOT NULL CHECK (state IN ('shown', 'hidden', 'discarded'))
@@ -43,16 +42,12 @@ CREATE TABLE words (
     height INTEGER NOT NULL,
     polygon TEXT NOT NULL,
     path TEXT,
-    latitude REAL,
-    longitude REAL,
-    bearing REAL,
     evidence BLOB NOT NULL
 );
 CREATE INDEX words_by_term ON words (term, ingest_id DESC, start, end, confidence);
 CREATE INDEX words_by_free_term ON words (free_term, ingest_id DESC, start) WHERE free_term IS NOT NULL;
 CREATE INDEX words_in_doubt ON words (term, confidence) WHERE doubtful;
 CREATE INDEX words_by_time ON words (ingest_id, start);
-CREATE INDEX words_by_place ON words (term, latitude, longitude) WHERE latitude IS NOT NULL;
 
 -- Words that were on screen side by side. A word is in several lines if its neighbours changed.
 CREATE TABLE lines (
@@ -88,8 +83,7 @@ FROM ingests WHERE state = 'shown';
 
 CREATE VIEW sightings AS
 SELECT w.id, i.source, w.text, coalesce(w.read_as, w.text) AS read_as, w.start, w.end, w.confidence, w.polygon,
-    coalesce(l.text, w.text) AS line, w.listed, i.model, datetime(i.recorded_at + w.start, 'unixepoch') AS time_utc,
-    w.latitude, w.longitude, w.bearing
+    coalesce(l.text, w.text) AS line, w.listed, i.model, datetime(i.recorded_at + w.start, 'unixepoch') AS time_utc
 FROM words w JOIN ingests i ON i.id = w.ingest_id LEFT JOIN lines l ON l.id = w.line_id
 WHERE i.state = 'shown' AND w.text != '';
 """

@@ -17,7 +17,6 @@ class Scope:
     end: float | None = None
     since: datetime | None = None  # Without a zone, these are compared with the recording's own clock.
     until: datetime | None = None
-    bounds: tuple[float, float, float, float] | None = None  # West, south, east, north.
 
     @property
     def narrows_sources(self) -> bool:
@@ -31,12 +30,12 @@ class Scope:
             for name in ("since", "until")
             if (m := getattr(self, name))
         }
-        edges = dict(zip(("west", "south", "east", "north"), self.bounds or (), strict=False))
-        return (
-            {"ids": compact(self.ingest_ids), "start": self.start, "end": self.end, "confidence": self.min_confidence}
-            | moments
-            | edges
-        )
+        return {
+            "ids": compact(self.ingest_ids),
+            "start": self.start,
+            "end": self.end,
+            "confidence": self.min_confidence,
+        } | moments
 
     def _dated(self, start: str, end: str) -> list[str]:
         def clock(moment: datetime) -> str:
@@ -70,10 +69,4 @@ class Scope:
 
     def words(self, lead: bool = True) -> str:
         """Conditions on the words `w`."""
-        tests = [self.spans("w", lead), "w.confidence >= :confidence"]
-        if self.bounds:
-            across = "AND" if self.bounds[0] <= self.bounds[2] else "OR"  # A box may straddle the 180th meridian.
-            tests.append(
-                f"w.latitude BETWEEN :south AND :north AND (w.longitude >= :west {across} w.longitude <= :east)"
-            )
-        return " AND ".join(tests)
+        return f"{self.spans('w', lead)} AND w.confidence >= :confidence"

@@ -2,13 +2,16 @@
 
 import json
 import socket
+import ssl
+import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import av
 import pytest
@@ -95,6 +98,34 @@ def test_a_failing_address_keeps_its_secret(cli):
         result = cli("ingest", f"rtsp://user:made-up%21@127.0.0.1:{closed.getsockname()[1]}/cam?token=made-up")
     assert result.returncode == 2
     assert "refused" in result.stderr and "made-up" not in result.stderr
+
+
+def test_certificates_are_checked_for_streams_and_their_segments(tmp_path, index, spotter, monkeypatch):
+    write_clip(tmp_path / "clip.ts", [Caption("HARBOR", 1, 2)], 3)
+    request = (
+        "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run(["openssl", *request.split()], cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    files = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), files) as plain, ThreadingHTTPServer(("127.0.0.1", 0), files) as secure:
+        secure.socket = context.wrap_socket(secure.socket, server_side=True)
+        for server in (plain, secure):
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+        clip, playlist = (
+            f"https://127.0.0.1:{secure.server_port}/clip.ts",
+            f"http://127.0.0.1:{plain.server_port}/a.m3u8",
+        )
+        (tmp_path / "a.m3u8").write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{clip}\n#EXT-X-ENDLIST\n")
+        for address in (clip, playlist):
+            with pytest.raises(indexer.InputError, match="cannot be read"):
+                index.ingest(address, spotter=spotter, end=3)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+        index.ingest(playlist, spotter=spotter)
+        for server in (plain, secure):
+            server.shutdown()
+    assert spans(index.sightings()) == [("HARBOR", 1, 2)]
 
 
 def test_standard_input(tmp_path, cli, index):

@@ -24,6 +24,11 @@ def test_spans_are_frame_exact(tracked, every, ground):
     ]
 
 
+def test_a_pause_between_words_in_one_place_belongs_to_neither(tracked):
+    captions = [Caption("BRAVO", 0, 1.52), Caption("CHARLIE", 2, 3)]
+    assert spans(tracked(captions, 3)) == [("BRAVO", 0, 1.52), ("CHARLIE", 2, 3)]
+
+
 def test_a_brief_hiding_is_one_sighting_and_a_long_one_two(tracked):
     captions = [Caption("HARBOR", 1, 2.88), Caption("HARBOR", 3.12, 4), Caption("HARBOR", 5.2, 6)]
     assert spans(tracked(captions, 6)) == [("HARBOR", 1, 4), ("HARBOR", 5.2, 6)]

@@ -8,7 +8,6 @@ from indexer.records import Sighting
 FORMATS: dict[str, Callable[[Iterable[Sighting]], Iterator[str]]] = {
     "jsonl": tables.json_lines,
     "csv": tables.csv_rows,
-    "geojson": tables.geojson,
     "srt": subtitles.srt,
     "vtt": subtitles.vtt,
     "txt": subtitles.transcript,

@@ -40,12 +40,3 @@ def csv_rows(sightings: Iterable[Sighting]) -> Iterator[str]:
     yield writer.writerow(each.name for each in fields(Sighting) if not each.metadata)
     for sighting in sightings:
         yield writer.writerow(map(_cell, sighting.to_json().values()))
-
-
-def geojson(sightings: Iterable[Sighting]) -> Iterator[str]:
-    """A point where the camera stood, for each sighting that has a position."""
-    yield '{"type": "FeatureCollection", "features": [\n'
-    for number, sighting in enumerate(each for each in sightings if each.latitude is not None):
-        point = {"type": "Point", "coordinates": [sighting.longitude, sighting.latitude]}
-        yield "," * bool(number) + json_line({"type": "Feature", "geometry": point, "properties": sighting.to_json()})
-    yield "]}\n"

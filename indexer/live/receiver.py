@@ -67,7 +67,7 @@ class Receiver:
                         self._receive(container)
                     if not self._live and self.began:
                         return
-                except av.FFmpegError as error:
+                except (av.FFmpegError, OSError) as error:
                     cause = "it timed out" if isinstance(error, av.ExitError) else str(error.strerror)
                 # What never worked is more likely mistyped than down. What is not live would only start again.
                 if not self.began or not self._live:

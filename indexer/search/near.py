@@ -19,7 +19,8 @@ SHORTEST = 3
 SHORTLIST = 150  # Terms, nearest first.
 MOST_SCORED = 600  # Sightings.
 CLEAR_MARGIN = 5  # How many nats less likely than a clear reading the query may be.
-DOUBT_MARGIN = 22  # How many more it may be, as the reading's own probability falls to nothing.
+MARGIN_PER_LETTER = 3  # The most that any doubt allows: short words resemble too much.
+DOUBT_MARGIN = 60  # How many more it may be, as the reading's own probability falls to nothing.
 
 
 class NearFinder:
@@ -85,7 +86,7 @@ def _score(wanted: str, read: str, packed: Sequence[bytes]) -> float:
     from engine.evidence import Evidence  # NumPy takes longer to import than most searches take.
 
     score, own = Evidence.joined(map(Evidence.from_bytes, packed)).score([wanted, read]).tolist()
-    margin = min(CLEAR_MARGIN + DOUBT_MARGIN * (1 - math.exp(own)), 2.2 * len(wanted) - 3)
+    margin = min(CLEAR_MARGIN + DOUBT_MARGIN * (1 - math.exp(own)), MARGIN_PER_LETTER * (len(wanted) - 1))
     if score < -margin:
         return 0
     return 0.99 * math.exp((score / len(wanted) + 3 * (Levenshtein.normalized_similarity(wanted, read) - 1)) / 3)

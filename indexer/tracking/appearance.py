@@ -9,6 +9,8 @@ from engine.geometry import Quad, size
 from indexer.media.frame import Frame
 
 HEIGHT = 22
+FADED = 4  # A word with this many times less contrast is gone.
+GONE = 3.0
 SAME = 0.2  # A `difference` below this is noise; one changed stroke gives more.
 
 
@@ -29,5 +31,7 @@ class Appearance:
         """The worst local mismatch, for the word moved by `shift`. Another word, or none, gives more than 1."""
         strokes = self._strokes(frame, self.area + shift)
         gain = (self.energy / (cv2.norm(strokes, cv2.NORM_L2SQR) / strokes.size + 1)) ** 0.5
+        if gain > FADED:
+            return GONE
         error = self.strokes - strokes * min(1.6, max(0.6, gain))
         return float(cv2.blur(error * error, (5, 5)).max()) / (2 * self.energy)

@@ -65,9 +65,9 @@ def spell_together(pieces: Sequence[Track], whole: Track) -> bool:
 def is_piece(piece: Track, whole: Track) -> bool:
     """Whether one reading is the start or the end of another, as when a word slides into view or out of it."""
     a, b = piece.latest.reading.term, whole.best.reading.term
-    shorter = size(piece.quad)[0] / size(piece.quad)[1] < 0.95 * size(whole.best.quad)[0] / size(whole.best.quad)[1]
+    shorter = size(piece.quad)[0] / size(piece.quad)[1] < 0.98 * size(whole.best.quad)[0] / size(whole.best.quad)[1]
     return (
-        len(a) < len(b)
+        len(a) < len(b) + (not piece.still)
         and shorter
         and (len(a) < 2 or max(fuzz.ratio(a, b[: len(a)]), fuzz.ratio(a, b[-len(a) :])) >= 66)
     )

@@ -89,7 +89,8 @@ class Roster:
                     new.still = under[0].still
                     under[0].absorb(new)
                     continue
-                if spans(under, new.quad) or not spans([new], under[0].quad):
+                weaker = new.latest.confidence < 0.7 * min(track.best.confidence for track in under)
+                if weaker or spans(under, new.quad) or not spans([new], under[0].quad):
                     continue
             earlier = self.change.probes[-2].frame if len(self.change.probes) > 1 else None
             new.still = earlier is not None and new.appearance.difference(earlier, NOWHERE) < 2.5 * SAME

@@ -104,7 +104,7 @@ class Track:
         if (farthest := difference(frames[-1])) < SAME:
             return frames[-1]
         # Halfway to the farthest frame's difference lies between "one digit changed" and "the ground has moved".
-        limit = max(SAME, min(farthest / 2, 1.2))
+        limit = max(SAME, min(farthest / 2, 0.9))
         return frames[
             bisect_left(frames, True, 1, max(1, len(frames) - 1), key=lambda frame: difference(frame) > limit) - 1
         ]

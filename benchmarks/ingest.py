@@ -1,0 +1,88 @@
+"""Ingest beside decoding alone, on 1080p clips that it generates in a folder: `python benchmarks/ingest.py FOLDER`."""
+
+import cProfile
+import os
+import pstats
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import av
+from wordfreq import top_n_list
+
+import indexer
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from footage import Caption, panning, write_clip
+
+SIZE = (1920, 1080)
+WORDS = [word for word in top_n_list("en", 120_000) if word.isalpha() and word.isascii()][:90_000]
+STAGES = {
+    "_probe": "change map",
+    "follow": "following",
+    "detect_in": "detecting",
+    "read_regions": "reading",
+    "update": "spans",
+    "_commit": "storing",
+}
+
+
+def lines(seconds: int, every: int, rows: range) -> list[Caption]:
+    starts = range(0, seconds, every)
+    return [
+        Caption(" ".join(WORDS[500 + 60 * t + y // 20 :][:5]), t, t + every, (200, y), 48) for t in starts for y in rows
+    ]
+
+
+def cpu_seconds(work, *arguments, **options) -> float:
+    began = time.process_time()
+    work(*arguments, **options)
+    return time.process_time() - began
+
+
+def decode(clip: Path) -> None:
+    with av.open(clip) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        for _ in container.decode(video=0):
+            pass
+
+
+def command(*arguments) -> str:
+    began = time.perf_counter()
+    usage = os.wait4(
+        subprocess.Popen(["indexer", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0
+    )[2]
+    return f"{time.perf_counter() - began:.2f} s, peak {usage.ru_maxrss // 1024} MB"
+
+
+def main(folder: Path, db: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    recipes = {
+        "slides": (lines(20, 10, range(200, 900, 120)), 20, None),
+        "moving": (lines(5, 2, range(900, 901)), 5, panning(SIZE)),
+    }
+    for name, (captions, seconds, ground) in recipes.items():
+        if not (clip := folder / f"{name}.mp4").exists():
+            write_clip(clip, captions, seconds, SIZE, ground=ground)
+    for name in recipes:  # Before a model is loaded here: a child's peak starts from its parent's size.
+        print(f"{name}: the ingest command takes {command('ingest', folder / f'{name}.mp4', '--db', db)}")
+    print(f"the search command takes {command('search', WORDS[510], '--db', db)}")
+    index, options = indexer.Index(db), {"spotter": indexer.Spotter(), "force": True, "workers": 1}
+    for name in recipes:
+        index.ingest(clip := folder / f"{name}.mp4", **options)
+        plain, listed = (cpu_seconds(index.ingest, clip, lexicon, **options) for lexicon in (None, WORDS))
+        print(f"{name}: {plain / cpu_seconds(decode, clip):.1f}× decoding's CPU time; lexicon {listed / plain:.2f}×")
+        with cProfile.Profile() as profile:
+            index.ingest(clip, **options)
+        times = pstats.Stats(profile).get_stats_profile()
+        print(
+            "  "
+            + ", ".join(f"{stage} {times.func_profiles[f].cumtime / times.total_tt:.0%}" for f, stage in STAGES.items())
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(sys.argv[1]), Path(scratch, "index.db"))
