@@ -6,14 +6,15 @@ source first. `cut` then says that rows were left unread.
 
 import sqlite3
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from store.records import compact
 from store.scope import Scope
 
 LAST = "\U0010ffff"
-SOURCES_PER_DEPTH = 8  # A lookup reads at most this many times its depth.
-FEW_LINES = 60_000  # This many lines are scanned faster than a common trigram's list is filtered.
+SOURCES_PER_DEPTH = 4  # A lookup reads at most this many times its depth.
+FEW_LINES = 30_000  # This many lines are scanned faster than a common trigram's list is filtered.
 _WORD = "w.id, w.ingest_id, w.line_id, w.term, w.text, w.start, w.end, w.confidence"
 _WITH_INGEST = "CROSS JOIN ingests i ON i.id = w.ingest_id"
 _LINE = "l.id, l.ingest_id, l.text, l.word_ids"
@@ -55,19 +56,19 @@ class Candidates:
 
     def words(self, term: str) -> Iterator[sqlite3.Row]:
         """Words stored as this term, or freely read as it."""
+        unused = "+" * self.scope.narrows_sources  # Then the sources, not this range, lead SQLite through the index.
         for column in ("term", "free_term"):
             query = (
                 f"SELECT {_WORD}, w.ingest_id AS page FROM words w INDEXED BY words_by_{column} {_WITH_INGEST}"
-                f" WHERE w.{column} = :term AND w.ingest_id < :before AND {self.scope.words()}"
+                f" WHERE w.{column} = :term AND {unused}w.ingest_id < :before AND {self.scope.words()}"
                 " ORDER BY w.ingest_id DESC, w.start"
             )
             yield from self._paged(query, "SELECT :ingest", term=term)
 
     def words_starting(self, prefix: str) -> list[sqlite3.Row]:
-        index = "words_by_time" if self._few_lines() else "words_by_term"
-        query = f"SELECT {_WORD} FROM words w INDEXED BY {index} {_WITH_INGEST} WHERE w.term > :low AND w.term < :high"
-        sources = f"w.ingest_id IN ({self.scope.sources()}) AND" * (index == "words_by_time")
-        return self._bounded(f"{query} AND {sources} {self.scope.words(lead=False)}", low=prefix, high=prefix + LAST)
+        query = f"SELECT {_WORD} FROM words w INDEXED BY words_by_term {_WITH_INGEST} WHERE w.term > :low"
+        tests = f"w.term < :high AND {self.scope.words(lead=False)}"
+        return self._bounded(f"{query} AND {tests}", low=prefix, high=prefix + LAST)
 
     def words_among(self, ids: Iterable[int]) -> dict[int, sqlite3.Row]:
         """Those of these words that are in scope."""
@@ -77,30 +78,40 @@ class Candidates:
         )
         return {row["id"]: row for row in self._rows(query, wanted=compact(list(ids)))}
 
-    def _few_lines(self) -> bool:
+    @cached_property
+    def few_lines(self) -> bool:
+        """Whether filters leave so few lines that it is quickest to read them all."""
         if not self.scope.narrows_sources and self.scope.end is None:
             return False
-        query = (
-            f"SELECT 1 FROM ({self.scope.sources()}) s CROSS JOIN lines l INDEXED BY lines_by_end ON l.ingest_id = s.id"
-        )
         return bool(
-            self._rows(f"SELECT count(*) FROM ({query} WHERE {self._line_times()} LIMIT {FEW_LINES})")[0][0] < FEW_LINES
+            self._rows(f"SELECT count(*) FROM (SELECT 1 FROM {self._lines_in_time} LIMIT {FEW_LINES})")[0][0]
+            < FEW_LINES
         )
 
-    def _line_times(self) -> str:
-        return " AND ".join(
-            ["1", *["l.end > :start"] * bool(self.scope.start), *["l.start < :end"] * (self.scope.end is not None)]
+    @property
+    def _lines_in_time(self) -> str:
+        """A source's longest line bounds how late one that starts in time can end, and so the index's range."""
+        longest = "(SELECT end - start FROM lines WHERE ingest_id = s.id ORDER BY end - start DESC LIMIT 1)"
+        tests = " AND l.end > :start" * bool(self.scope.start)
+        tests += f" AND l.start < :end AND l.end <= :end + {longest}" * (self.scope.end is not None)
+        return f"({self.scope.sources()}) s CROSS JOIN lines l INDEXED BY lines_by_end ON l.ingest_id = s.id{tests}"
+
+    def _rarest_trigrams(self, part: str) -> str:
+        """An FTS query for at least the lines with this part. A logo's trigrams are too common to be worth reading."""
+        # A folded term has no quotes, so each is literal. The further back its 50th line lies, the rarer it is.
+        trigrams = dict.fromkeys(f'"{part[n : n + 3]}"' for n in range(0, len(part) - 2, 1 + len(part) // 30))
+        query = (
+            "SELECT coalesce((SELECT rowid FROM trigrams WHERE trigrams MATCH :t ORDER BY rowid DESC LIMIT 49, 1), 0)"
         )
+        return " AND ".join(sorted(trigrams, key=lambda trigram: self._rows(query, t=trigram)[0][0])[:3])
 
     def lines(self, part: str) -> Iterable[sqlite3.Row]:
         """Lines that contain this, spaces aside."""
         joined = "CROSS JOIN ingests i ON i.id = l.ingest_id"
         tests = self.scope.spans("l", lead=False)
-        if self._few_lines():
-            lines = f"({self.scope.sources()}) s CROSS JOIN lines l INDEXED BY lines_by_end ON l.ingest_id = s.id"
-            return self._bounded(
-                f"SELECT {_LINE} FROM {lines} {joined} WHERE instr(l.squash, :part) AND {tests}", part=part
-            )
+        if self.few_lines:
+            query = f"SELECT {_LINE} FROM {self._lines_in_time} {joined} WHERE instr(l.squash, :part) AND {tests}"
+            return self._bounded(query, part=part)
         if len(part) < 3:  # MATCH silently finds nothing this short.
             query = (
                 f"SELECT {_LINE} FROM trigram_places p CROSS JOIN lines l ON l.id = p.doc {joined}"
@@ -116,12 +127,11 @@ class Candidates:
         query = (
             f"SELECT {_LINE}, l.id AS page FROM trigrams t CROSS JOIN lines l ON l.id = t.rowid {joined}"
             " WHERE trigrams MATCH :phrase"
-            f" AND t.rowid >= :low AND t.rowid < min(:before, :high + 1) AND {tests} ORDER BY t.rowid DESC"
+            f" AND t.rowid >= :low AND t.rowid < min(:before, :high + 1) AND instr(l.squash, :part)"
+            f" AND {tests} ORDER BY t.rowid DESC"
         )
-        # A folded term has no quotes, so this is always one literal phrase.
-        return self._paged(
-            query, "SELECT min(id) FROM lines WHERE ingest_id = :ingest", phrase=f'"{part}"', low=low, high=high
-        )
+        first_line = "SELECT min(id) FROM lines WHERE ingest_id = :ingest"
+        return self._paged(query, first_line, phrase=self._rarest_trigrams(part), part=part, low=low, high=high)
 
     def doubtful_words(self, terms: Iterable[str], each: int) -> list[sqlite3.Row]:
         """The least confident sightings of each term, with their evidence: they are the likeliest to be misreadings."""

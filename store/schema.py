@@ -61,6 +61,7 @@ CREATE TABLE lines (
 );
 CREATE INDEX lines_by_ingest ON lines (ingest_id);
 CREATE INDEX lines_by_end ON lines (ingest_id, end, start);
+CREATE INDEX lines_by_length ON lines (ingest_id, end - start);
 CREATE VIRTUAL TABLE trigrams USING fts5 (
     squash, content=lines, content_rowid=id, tokenize='trigram case_sensitive 1', columnsize=0
 );

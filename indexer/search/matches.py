@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from engine.folding import fold
 from indexer.search.query import Placement, Query
 from store.candidates import Candidates
 
@@ -32,10 +33,17 @@ class Match:
 
     @classmethod
     def of(cls, query: Query, score: float, words: Sequence[sqlite3.Row], line: sqlite3.Row | None = None) -> Match:
+        if len(words) == 1:  # By far the commonest, and a logo makes thousands.
+            word = words[0]
+            return cls(query, score, word["ingest_id"], (word["id"],), word["start"], word["end"], _shown(word), line)
         start = max(word["start"] for word in words)
         end = max(start, min(word["end"] for word in words))
-        shown = "".join("clock" if _CLOCK.search(word["text"]) else word["term"] for word in words)
+        shown = "".join(map(_shown, words))
         return cls(query, score, words[0]["ingest_id"], tuple(word["id"] for word in words), start, end, shown, line)
+
+
+def _shown(word: sqlite3.Row) -> str:
+    return "clock" if ":" in word["text"] and _CLOCK.search(word["text"]) else word["term"]
 
 
 def _scored(query: Query, fit: float, words: Sequence[sqlite3.Row], line: sqlite3.Row | None = None) -> Match:
@@ -58,12 +66,23 @@ def whole_words(candidates: Candidates, query: Query) -> Iterator[Match]:
 
 
 def in_lines(candidates: Candidates, query: Query) -> Iterator[Match]:
-    if len(query.term) < 3 and query.term.isascii() and query.term.isalpha() and len(query.words) == 1:
-        for word in candidates.words_starting(query.term):  # Two letters are inside nearly everything.
+    # Two Latin letters are inside nearly everything, so they only find the starts of words.
+    short = len(query.term) < 3 and query.term.isascii() and query.term.isalpha() and len(query.words) == 1
+    if short and not candidates.few_lines:
+        for word in candidates.words_starting(query.term):
             yield _scored(query, 0.3 + 0.4 * len(query.term) / len(word["term"]), [word])
         return
-    placed = ((line, place) for line in candidates.lines(query.term) for place in query.places(line["text"].split(" ")))
-    for line, place, words in with_words(candidates, placed):
+    lines = ((line, line["text"].split(" ")) for line in candidates.lines(query.term))
+    placed = (
+        (line, place)
+        for line, words in lines
+        for place in query.places(words)
+        if not short or fold(words[place.first]).startswith(query.term)
+    )
+    others = (
+        (line, place) for line, place in placed if place.first < place.last or place.fit < 0.9
+    )  # Than whole words.
+    for line, place, words in with_words(candidates, others):
         yield _scored(query, place.fit, words, line)
 
 
@@ -72,7 +91,8 @@ def with_words(
 ) -> Iterator[tuple[sqlite3.Row, Placement, list[sqlite3.Row]]]:
     """Each placement with its words, if all of them are in scope."""
     wanted = [(line, place, json.loads(line["word_ids"])[place.first : place.last + 1]) for line, place in placed]
-    words = candidates.words_among({word_id for _, _, ids in wanted for word_id in ids})
+    words = candidates.words_among({ids[0] for _, _, ids in wanted})
+    words |= candidates.words_among({word_id for _, _, ids in wanted if ids[0] in words for word_id in ids[1:]})
     return ((line, place, [words[i] for i in ids]) for line, place, ids in wanted if all(i in words for i in ids))
 
 

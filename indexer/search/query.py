@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from engine.folding import fold
@@ -14,6 +15,7 @@ from indexer.errors import InputError
 from indexer.limits import QUERY_CHARACTERS
 
 _AROUND = ".,:;!?\"'()[]{}<>«»¿¡“”‘’„…*•|"
+_folded = lru_cache(maxsize=10_000)(fold)
 _IGNORED = re.compile(r"[\s'’‘`\-‐–—]")
 
 
@@ -54,19 +56,17 @@ class Query:
 
     def fit(self, shown: str) -> float:
         """For text with the query's very letters."""
-        if shown.isalnum() and self._spelling == self.term:
-            return 1
         plain = self._spelling.isalpha()  # Then a stray mark beside or in the word changes nothing.
-        return 1 if plain or _spelling(shown) == self._spelling else 0.9
+        return 1 if plain or shown == self.text or _spelling(shown) == self._spelling else 0.9
 
     def places(self, words: Sequence[str]) -> Iterator[Placement]:
-        terms = list(map(fold, words))
+        terms = list(map(_folded, words))
         squash, edges = "".join(terms), [0, *accumulate(map(len, terms))]
         start = squash.find(self.term) if self.term else -1
         while start >= 0:
             end = start + len(self.term)
-            first = max(number for number, edge in enumerate(edges) if edge <= start)
-            last = min(number for number, edge in enumerate(edges) if edge >= end) - 1
+            first = bisect_right(edges, start) - 1
+            last = bisect_left(edges, end) - 1
             opens, closes = edges[first] == start, edges[last + 1] == end
             if opens and closes:
                 yield Placement(first, last, self.fit(" ".join(words[first : last + 1])))

@@ -43,7 +43,8 @@ class Searcher:
             candidates = Candidates(self.connection, self.scope, depth)
             found = list(whole_words(candidates, query))
             groups = grouped(found)
-            if len(query.words) > 1 or sum(group.score >= 2 for group in groups) <= wanted:
+            enough = sum(group.score >= 2 for group in groups) > wanted
+            if len(query.words) > 1 or not (enough or candidates.cut):
                 found += (match for match in in_lines(candidates, query) if parts or match.whole)
                 groups = grouped(found)
             if len(groups) > wanted:
@@ -52,7 +53,7 @@ class Searcher:
                 near = () if self.exact else self._near.matches(candidates, query, self.weak)
                 taken = {word_id for match in found for word_id in match.word_ids}
                 return groups + grouped(m for m in near if not taken.issuperset(m.word_ids) and not _within(m, groups))
-            depth *= 8
+            depth *= 3
         return []
 
     def any_of(self, queries: Sequence[Query], wanted: int) -> list[Match]:
