@@ -50,7 +50,7 @@ def entries(words: WordList) -> list[str]:
 
 def _cells(text: str, path: Path) -> list[str]:
     """A plain list, one row of words, or a spreadsheet's column with or without a heading."""
-    lines = [line for line in text.replace("\x1a", "").splitlines() if line.strip()]
+    lines = [line for line in text.replace("\x1a", "").splitlines() if line.strip() and not line.startswith("```")]
     body = lines[-max(1, len(lines) * 2 // 3) :][:1000]  # A title may stand above the table.
     plain = [re.sub(r'"[^"]*"|(?<=\d),(?=\d{3}\b)', "", line) for line in body]
     separator = next((mark for mark in "\t;," if plain and all(mark in line for line in plain)), None)
@@ -68,13 +68,13 @@ def _cells(text: str, path: Path) -> list[str]:
             for line in lines
         ]
     rows = [row for row in rows if any(row) and not row[0].lower().startswith("sep=")]
-    if separator and len(rows) == 1:
-        return rows[0]
     for number, row in enumerate(rows[: 5 if separator else 1]):
         # Alone in a plain list, `terms` may be a word to look for; beside other columns it can only be a heading.
         columns = [column for column, cell in enumerate(row) if _HEADING.fullmatch(cell)]
-        if columns and (separator or path.suffix.lower() in (".csv", ".tsv")) and len(rows) > number + 1:
+        if columns and (separator or path.suffix.lower() in (".csv", ".tsv")):
             return [later[columns[0]] for later in rows[number + 1 :] if len(later) > columns[0]]
+    if separator and len(rows) == 1:
+        return rows[0]
     filled = Counter(
         column for row in rows[len(rows) // 3 :] for column, cell in enumerate(row) if any(map(str.isalpha, cell))
     )

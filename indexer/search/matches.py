@@ -65,14 +65,17 @@ def whole_words(candidates: Candidates, query: Query) -> Iterator[Match]:
         yield _scored(query, query.fit(word["text"]) if word["term"] == query.term else 0.9, [word])
 
 
-def in_lines(candidates: Candidates, query: Query) -> Iterator[Match]:
+def in_lines(candidates: Candidates, query: Query, read: set[int]) -> Iterator[Match]:
+    """Lines in `read` are passed over, and the others are added to it."""
     # Two Latin letters are inside nearly everything, so they only find the starts of words.
     short = len(query.term) < 3 and query.term.isascii() and query.term.isalpha() and len(query.words) == 1
     if short and not candidates.few_lines:
         for word in candidates.words_starting(query.term):
             yield _scored(query, 0.3 + 0.4 * len(query.term) / len(word["term"]), [word])
         return
-    lines = ((line, line["text"].split(" ")) for line in candidates.lines(query.term))
+    unread = [line for line in candidates.lines(query.term) if line["id"] not in read]
+    read.update(line["id"] for line in unread)
+    lines = ((line, line["text"].split(" ")) for line in unread)
     placed = (
         (line, place)
         for line, words in lines

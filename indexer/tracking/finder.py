@@ -11,14 +11,17 @@ from indexer.tracking.track import SURE, Track
 from indexer.tracking.windows import CONTEXT, Window
 
 SMALL_FRAME = 150_000  # Pixels. Smaller frames are enlarged to this for the detector.
+LARGE_AREA = 1_300_000  # Pixels. More than this in motion is detected at a smaller scale: blur leaves no tiny text.
 WORTH_READING = 0.6  # The detector's belief. Half of what it finds is fainter, and that is seldom a legible word.
 MOST_TRIES = 3  # Readings of a doubtful word that looks no different.
 
 
-def detect(model: Model, picture: Picture, windows: Sequence[Window], known: Nearby) -> list[Region]:
+def detect(model: Model, picture: Picture, windows: Sequence[Window], known: Nearby, coarse: bool) -> list[Region]:
     """A window that turns out to cut through new text is widened once."""
     height, width = picture.shape[:2]
     scale = min(2, max(1, round(4 * (SMALL_FRAME / (width * height)) ** 0.5) / 4))
+    if coarse:
+        scale = 0.75 if width * height < 4_000_000 else 0.5
     regions = []
     for window in windows:
         found = detect_in(model, picture, window, scale)

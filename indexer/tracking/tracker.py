@@ -89,10 +89,12 @@ class Tracker:
         roster.follow(set(roster.showing) if afresh else disturbed, doubt_all=afresh)
         known = Nearby(roster.showing, frame.start)
         windows = [(0, 0, *self.size)] if afresh else self._windows(changed, where, known)
+        area = sum((right - left) * (bottom - top) for left, top, right, bottom in windows)
+        coarse = area > finder.LARGE_AREA and not afresh and bool(self.change.restless().mean() > 0.25)
         words, picture = [], None
         if windows:
             picture = frame.rgb()
-            regions = finder.unread(finder.detect(self.model, picture, windows, known), known, disturbed)
+            regions = finder.unread(finder.detect(self.model, picture, windows, known, coarse), known, disturbed)
             words = [
                 word
                 for word in read_regions(self.model, picture, regions)
@@ -107,7 +109,7 @@ class Tracker:
             for track in roster.showing
         ):
             self._fruitless = 0
-        for window in windows:
+        for window in () if coarse else windows:  # What was seen coarsely is seen again when it comes to rest.
             self.change.accept(window)
         # A title is noticed up to two probes after it starts, so those frames are kept.
         while (len(self.frames) > 1 and self.frames[1].start < frame.start - 3 * PROBE_SECONDS) or len(
