@@ -101,6 +101,7 @@ def main(path: Path, count: int) -> None:
         {"min_confidence": 0.9},
     ]
     cases = [(kind, queries, {"exact": True, **each}) for kind, queries in kinds.items() for each in filters]
+    pooled = {}
     for kind, queries, options in [*cases, ("near", [word[:-1] + "q" for word in VOCABULARY[5000:5030]], {})]:
         seconds = []
         for query in queries:
@@ -111,6 +112,8 @@ def main(path: Path, count: int) -> None:
             f"{kind:9} p50, p95: {(1000 * np.percentile(seconds, [50, 95])).round()} ms  {options}",
             flush=True,
         )
+        pooled.setdefault(kind, []).extend(seconds)
+    print("p95 over all filters:", {kind: round(1000 * np.percentile(each, 95)) for kind, each in pooled.items()})
     for number, _ in enumerate(index.iter_sightings(), 1):
         if number in (10**4, 10**5, 10**6, count):
             print(

@@ -25,18 +25,27 @@ class Candidates:
         self.connection, self.scope, self.depth = connection, scope, depth
         self.cut = False
         self._values = scope.values
+        self._bookmarks: dict[tuple[object, ...], int] = {}  # Up to where each lookup has read every row.
+        self._skipped = False
+
+    def read_on(self) -> None:
+        """Make the next lookups go further. They may leave out rows that they have given before."""
+        self.depth += self.depth * 3 if self._skipped else self.depth // 4
+        self.cut = self._skipped = False
 
     def _rows(self, query: str, **values: Any) -> list[sqlite3.Row]:
         return self.connection.execute(query, self._values | values).fetchall()
 
     def _bounded(self, query: str, **values: Any) -> list[sqlite3.Row]:
         rows = self._rows(f"{query} LIMIT {self.depth * SOURCES_PER_DEPTH}", **values)
-        self.cut |= len(rows) == self.depth * SOURCES_PER_DEPTH
+        if len(rows) == self.depth * SOURCES_PER_DEPTH:
+            self.cut = self._skipped = True
         return rows
 
     def _paged(self, query: str, next_source: str, **values: Any) -> Iterator[sqlite3.Row]:
         """`next_source` gives the value of `:before` that passes over the rest of the ingest `:ingest`."""
-        before, read = 2**62, 0
+        lookup = (query, *values.values())
+        before, read, whole = self._bookmarks.get(lookup, 2**62), 0, True
         while read < self.depth * SOURCES_PER_DEPTH:
             rows = self._rows(f"{query} LIMIT {self.depth}", before=before, **values)
             if len(rows) < self.depth:
@@ -44,12 +53,14 @@ class Candidates:
                 return
             last = rows[-1]["ingest_id"]
             if rows[0]["ingest_id"] == last:
-                self.cut = True
+                self.cut, self._skipped, whole = True, True, False
                 before = self._rows(next_source, ingest=last)[0][0]
             else:  # The last source gets a page of its own.
                 while rows[-1]["ingest_id"] == last:
                     first = rows.pop()
                 before = first["page"] + 1
+            if whole:
+                self._bookmarks[lookup] = before
             read += len(rows)
             yield from rows
         self.cut = True

@@ -147,3 +147,16 @@ def test_exports_refuse_what_would_mislead_or_destroy(index):
         index.export("srt")
     with pytest.raises(indexer.InputError, match="is the index"):
         index.export("csv", index.path)
+
+
+@pytest.mark.parametrize("query", ["logo", "old logo", "ogo"])
+def test_paging_loses_no_hit(tmp_path, query):
+    """Many sources, of which some have more repeats than a page holds."""
+    with database.writing(path := tmp_path / "many.db") as connection, database.transaction(connection):
+        for number in range(30):
+            ingest = ingests.put(connection, Ingest(f"/{number}.mp4", "video", "", "", "", "builtin", 1000))
+            findings = Findings()
+            for start in [*range(150 if number % 7 == 0 else 40), 500]:
+                findings.add_words([word("OLD", start, start + 1, 0), word("LOGO", start, start + 1, 1)])
+            store_segment(connection, ingest.id, findings)
+    assert len(indexer.Index(path).search(query, limit=100)) == 60

@@ -38,11 +38,10 @@ class Searcher:
 
     def matches(self, query: Query, wanted: int, parts: bool = True) -> list[Match]:
         """Best first: all that there are, or else more than `wanted`."""
-        depth = max(FIRST_DEPTH, wanted // 2)
+        candidates = Candidates(self.connection, self.scope, max(FIRST_DEPTH, wanted // 2))
         found: list[Match] = []
         read: set[int] = set()
         while query.term:
-            candidates = Candidates(self.connection, self.scope, depth)
             found += whole_words(candidates, query)
             groups = grouped(found)
             enough = sum(group.score >= 2 for group in groups) > wanted
@@ -55,7 +54,7 @@ class Searcher:
                 near = () if self.exact else self._near.matches(candidates, query, self.weak)
                 taken = {word_id for match in found for word_id in match.word_ids}
                 return groups + grouped(m for m in near if not taken.issuperset(m.word_ids) and not _within(m, groups))
-            depth *= 2 if len(query.words) > 1 else 4
+            candidates.read_on()
         return []
 
     def any_of(self, queries: Sequence[Query], wanted: int) -> list[Match]:
