@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from indexer.commands import demo, doctor, export, footage, ingest, search, train, upkeep, watch
+from indexer.commands import demo, doctor, export, footage, ingest, search, serve, train, upkeep, watch
 from indexer.commands.terminal import complain, show_log
 from indexer.errors import USER_ERRORS, describe
 
@@ -21,6 +21,7 @@ for command in (
     demo.demo,
     ingest.ingest,
     search.search,
+    serve.serve,
     watch.watch,
     export.export,
     footage.frame,

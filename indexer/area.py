@@ -37,10 +37,8 @@ class Area:
         """A word is where its centre is."""
         if not self.regions and not self.ignored:
             return True
-        x, y = (
-            min(1, max(0, sum(axis) / len(polygon) / side))
-            for axis, side in zip(zip(*polygon, strict=True), (width, height), strict=True)
-        )
+        x, y = (sum(axis) / len(polygon) for axis in zip(*polygon, strict=True))
+        x, y = x / width % 1, min(1, max(0, y / height))  # A panorama's word may run on across its seam.
 
         def inside(rectangles: Iterable[Rectangle]) -> bool:
             return any(left <= x <= left + w and top <= y <= top + h for left, top, w, h in rectangles)

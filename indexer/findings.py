@@ -28,6 +28,10 @@ class Findings:
     end: float = 0
     damaged: bool = False
 
+    def extend(self, later: Findings) -> None:
+        self.lines += (tuple(len(self.words) + place for place in line) for line in later.lines)
+        self.words += later.words
+
     def add_line(self, places: Sequence[int]) -> None:
         """Weak readings at a line's ends are mostly stray marks, and are left out of it."""
         sure = [number for number, place in enumerate(places) if self.words[place].confidence >= MIN_CONFIDENCE]

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -48,6 +49,9 @@ class Index:
         ignore_regions: Iterable[RegionLike] = (),
         start: times.Seconds = 0,
         end: times.Seconds | None = None,
+        panorama: bool | None = None,
+        gpx: Location | None = None,
+        gpx_offset: times.Seconds | None = None,
         force: bool = False,
         workers: int | None = None,
         cluster: str | None = None,
@@ -64,6 +68,7 @@ class Index:
         """
         from indexer.ingest import Batch
         from indexer.live.session import running_streams
+        from indexer.places.gpx import Gpx
         from indexer.settings import Settings
         from indexer.spotter import Spotter
         from indexer.workers import Crew
@@ -71,11 +76,16 @@ class Index:
         spotter, crew, given = spotter or Spotter(), Crew(workers, cluster), as_list(sources)
         span = times.seconds(start), float("inf") if end is None else times.seconds(end)
         settings = Settings(
-            spotter.lexicon(lexicon), lexicon_only, every, exhaustive, Area.of(regions, ignore_regions), *span
+            spotter.lexicon(lexicon), lexicon_only, every, exhaustive, Area.of(regions, ignore_regions), *span, panorama
         )
+        if gpx is None and gpx_offset is not None:
+            raise InputError("An offset is for a GPX track, and none is given.")
+        track = None if gpx is None else Gpx.read(Path(gpx), None if gpx_offset is None else times.offset(gpx_offset))
         streams = [os.fspath(source) for source in given if is_stream(source)]
         if keep is not None and not (streams and times.seconds(keep) > 0):
             raise InputError("A limit on history is for streams, and must be more than 0.")
+        if streams and (track or panorama):
+            raise InputError("GPX tracks and panoramas are for files, not streams.")
         if "" in given:
             raise InputError("A source's name cannot be empty.")
         reports: list[Report] = []
@@ -90,7 +100,7 @@ class Index:
             database.writing(self.path) as connection,
             running_streams(self.path, streams, spotter.model, settings, history, stop, report, on_live),
         ):
-            batch = Batch(connection, spotter, settings, crew, force, progress or (lambda source, share: None))
+            batch = Batch(connection, spotter, settings, track, crew, force, progress or (lambda source, share: None))
             for done in batch.run(Path(source) for source in given if not is_stream(source)):
                 report(done)
         if not on_report and (errors := [done.error for done in reports if done.error]):
@@ -143,8 +153,8 @@ class Index:
             if any_of is not None:
                 from indexer.textfiles import entries
 
-                return searcher.hits(searcher.any_of([Query(entry) for entry in entries(any_of)], limit), limit)
-            return searcher.hits((searcher.together if all_words else searcher.matches)(Query(query), limit), limit)
+                return searcher.hits(partial(searcher.any_of, [Query(entry) for entry in entries(any_of)]), limit)
+            return searcher.hits(partial(searcher.together if all_words else searcher.matches, Query(query)), limit)
 
     def sightings(self, regions: Iterable[RegionLike] = (), **filters: Unpack[Filters]) -> list[Sighting]:
         """Every word, by source and then by time."""
@@ -164,7 +174,7 @@ class Index:
         regions: Iterable[RegionLike] = (),
         **filters: Unpack[Filters],
     ) -> None:
-        """Write `jsonl`, `csv`, `srt`, `vtt` or `txt` to a file, or to standard output."""
+        """Write `jsonl`, `csv`, `geojson`, `srt`, `vtt` or `txt` to a file, or to standard output."""
         from indexer.exports import FORMATS, TIMED
         from indexer.exports.output import safely
 
@@ -199,6 +209,14 @@ class Index:
 
         with database.reading(self.path) as connection, safely(Path(output), self.path, connection) as path:
             footage.save_clip(hit, times.seconds(margin), path)
+
+    def serve(
+        self, host: str = "127.0.0.1", port: int = 8000, token: str | None = None, tiles: str | None = None
+    ) -> None:
+        """Serve the page until interrupted. Off the loopback address it needs a token, and makes one if need be."""
+        from indexer.web.server import serve
+
+        serve(self, host, port, token, tiles)
 
     def sources(self) -> list[Source]:
         with database.reading(self.path) as connection:

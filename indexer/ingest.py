@@ -7,26 +7,26 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from datetime import UTC
 from pathlib import Path
 
-from indexer.errors import USER_ERRORS, InputError, NotMediaError, describe
+from indexer.errors import USER_ERRORS, NotMediaError, describe
 from indexer.findings import Findings
 from indexer.jobs import Job
-from indexer.media import dates, files, video
-from indexer.media.photo import is_photo, open_photo
+from indexer.media import dates, files
+from indexer.places.gpx import Gpx
+from indexer.places.route import place_words
 from indexer.records import MIN_CONFIDENCE, Report
 from indexer.settings import Settings
 from indexer.spotter import Spotter
 from indexer.stitching import store_segment
+from indexer.survey import survey
 from indexer.workers import Crew, run_jobs
-from store import ingests, upkeep
+from store import ingests, routes, upkeep
 from store.database import transaction
 from store.errors import StoreError
-from store.records import Ingest
+from store.records import Ingest, Route
 
 log = logging.getLogger(__name__)
-PHOTO_WORK = 100  # A photo's pixel costs about as much as this many of a video's.
 Progress = Callable[[str, float], None]  # The source at hand, and the share of the whole batch that is done.
 
 
@@ -36,6 +36,7 @@ class Task:
 
     ingest: Ingest
     jobs: list[Job]
+    route: Route | None
 
 
 @dataclass
@@ -43,6 +44,7 @@ class Batch:
     connection: sqlite3.Connection
     spotter: Spotter
     settings: Settings
+    gpx: Gpx | None
     crew: Crew
     force: bool
     progress: Progress
@@ -75,7 +77,7 @@ class Batch:
                     if isinstance(outcome, Exception):
                         error = error or describe(outcome)
                     elif not error:
-                        error = self._commit(task.ingest, number, outcome)
+                        error = self._commit(task, number, outcome)
                         damaged |= outcome.damaged
                 if damaged:
                     log.warning("%s: part of it is damaged or cut short; the rest was read.", task.ingest.source)
@@ -113,55 +115,48 @@ class Batch:
 
     def _plan(self, path: Path) -> Task | Report:
         stamp, settings = files.stamp(path), self.settings.describe(self.spotter.model.digest)
-        earlier = [
-            ingest
-            for ingest in ingests.of_source(self.connection, str(path))
-            if ingest.stamp == stamp and not self.force
-        ]
-        if done := [ingest for ingest in earlier if ingest.finished and ingest.settings == settings]:
+        earlier = ingests.of_source(self.connection, str(path))
+        untouched = [ingest for ingest in earlier if ingest.stamp == stamp and not self.force]
+        if not self.gpx and (done := [i for i in untouched if i.finished and i.settings == settings]):
             return self._report(done[0], "skipped")
-        if is_photo(path):
-            with open_photo(path) as image:
-                kind, duration, recorded = "photo", 0.0, dates.of_photo(image)
-                jobs = [Job(path, None, PHOTO_WORK * max(image.width * image.height, 500_000))]
-        else:
-            plan = video.plan(path)
-            kind, duration, recorded = "video", plan.duration, dates.of_video(plan.tags)
-            if self.settings.start >= duration > 0:
-                raise InputError(f"{path}: it is only {duration:.1f} s long, and ends before the given start.")
-            segments = video.between(plan.segments, self.settings.start, self.settings.end)
-            jobs = [
-                Job(path, s, plan.pixels * (min(s.end, duration) - s.start) / max(duration, 0.01)) for s in segments
-            ]
+        found, digest = survey(path, self.settings), untouched[0].digest if untouched else files.digest(path)
+        route = (self.gpx and found.route_on(self.gpx)) or self._given_before(earlier, digest) or found.route
         wanted = Ingest(
             str(path),
-            kind,
-            earlier[0].digest if earlier else files.digest(path),
+            found.kind,
+            digest,
             stamp,
             settings,
             self.spotter.model.name,
-            duration,
-            segments=len(jobs),
+            found.duration,
+            *dates.stored(found.recorded),
+            segments=len(found.jobs),
+            panorama=found.panorama,
         )
-        if recorded:
-            offset = recorded.utcoffset()
-            moment = recorded if recorded.tzinfo else recorded.replace(tzinfo=UTC)
-            wanted = replace(
-                wanted,
-                recorded_at=moment.timestamp(),
-                utc_offset=None if offset is None else int(offset.total_seconds()),
-            )
-        ingest = ingests.begin(self.connection, wanted, self.force)
-        return self._report(ingest, "skipped") if ingest.finished else Task(ingest, jobs[ingest.segments_done :])
+        with transaction(self.connection):
+            ingest = ingests.begin(self.connection, wanted, self.force)
+            if moved := route != routes.get(self.connection, ingest.id):
+                routes.put(self.connection, ingest.id, route)
+                place_words(self.connection, ingest.id, route)
+        if ingest.finished:
+            return self._report(ingest, "placed" if moved else "skipped")
+        return Task(ingest, found.jobs[ingest.segments_done :], route)
 
-    def _commit(self, planned: Ingest, number: int, findings: Findings) -> str | None:
+    def _given_before(self, earlier: Iterable[Ingest], digest: str) -> Route | None:
+        """Footage stays on the GPX track that it was once given."""
+        stored = (routes.get(self.connection, ingest.id) for ingest in earlier if ingest.digest == digest)
+        return next((route for route in stored if route and route.origin.startswith("gpx")), None)
+
+    def _commit(self, task: Task, number: int, findings: Findings) -> str | None:
         """Returns what went wrong, if anything."""
         with transaction(self.connection):
-            ingest = ingests.get(self.connection, planned.id)
+            ingest = ingests.get(self.connection, task.ingest.id)
             if ingest is None or ingest.id is None:
-                return f"{planned.source}: another process removed it, or began to ingest it with other settings."
+                return f"{task.ingest.source}: another process removed it, or began to ingest it with other settings."
             # Another process may be on the same file. Its words are the same, so whoever is first stores them.
             if ingest.segments_done == number:
                 store_segment(self.connection, ingest.id, findings)
+                if task.route:
+                    place_words(self.connection, ingest.id, task.route, findings.start - 1)
                 ingests.advance(self.connection, replace(ingest, duration=max(ingest.duration, findings.end)))
         return None

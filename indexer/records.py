@@ -6,6 +6,8 @@ from bisect import bisect
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from indexer.text import natural
+
 MIN_CONFIDENCE = 0.5  # Weaker readings are stored, but left out of results unless asked for.
 Polygon = list[list[float]]
 _INTERNAL = {"internal": True}
@@ -38,6 +40,10 @@ class Sighting:
     listed: bool
     model: str
     time: str | None  # Its start by the wall clock, in ISO 8601, where that is known.
+    latitude: float | None  # Where the camera stood, where that is known.
+    longitude: float | None
+    bearing: int | None  # From the camera to the word, in degrees clockwise from north.
+    panorama: bool = field(metadata=_INTERNAL)
     id: int = field(compare=False, metadata=_INTERNAL)
     ingest_id: int = field(compare=False, metadata=_INTERNAL)
     picture_size: tuple[int, int] = field(metadata=_INTERNAL)
@@ -50,6 +56,9 @@ class Sighting:
         later = bisect(self.path, time, key=lambda step: step[0])
         (early, before), (late, after) = self.path[max(later - 1, 0)], self.path[min(later, len(self.path) - 1)]
         share = (time - early) / (late - early) if late > early else 0
+        if self.panorama:  # Go the short way round, across the seam.
+            turn = round((before[0][0] - after[0][0]) / self.picture_size[0]) * self.picture_size[0]
+            after = [[x + turn, y] for x, y in after]
         return [
             [round(a + share * (b - a), 1) for a, b in zip(*points, strict=True)]
             for points in zip(before, after, strict=True)
@@ -68,6 +77,18 @@ class Hit(Sighting):
     query: str
     repeats: int = 1  # Sightings that follow closely on one another are one hit.
     marked: tuple[int, int] = field(default=(0, 0), metadata=_INTERNAL)  # The match's place in `line`.
+    boxed: tuple[float, float] = field(default=(0, 0), metadata=_INTERNAL)  # The span of the repeat that is boxed.
+    distance: float | None = None  # Metres from the place that was searched near.
+    views: list[Hit] = field(default_factory=list)  # In a search by place: the same sign in other pictures.
+
+    def parts(self) -> list[str]:
+        """The line before the match, the match, and the rest, as they are shown to a person."""
+        start, end = (len(natural(self.line[: place + 1])) - 1 for place in (self.marked[0], self.marked[1] - 1))
+        line = natural(self.line)
+        return [line[:start], line[start : end + 1], line[end + 1 :]]
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"views": [view.to_json() for view in self.views]}
 
 
 class Hits(list[Hit]):
@@ -84,6 +105,10 @@ class Source:
     recorded: str | None
     finished: bool
     gaps: list[tuple[float, float, str]]  # Stretches of a stream that were not read, with the reason.
+    panorama: bool
+    placed_by: str | None  # exif, tag, gopro or gpx.
+    track: list[tuple[float, float, float]]  # Seconds, latitude and longitude: one fix, unless the camera logged more.
+    id: int
 
 
 @dataclass(frozen=True)
@@ -91,6 +116,6 @@ class Report:
     """What an ingest did with one source."""
 
     source: str
-    outcome: str  # indexed, skipped or failed.
+    outcome: str  # indexed, skipped, failed, or placed: skipped, but put on another track.
     words: int = 0
     error: str | None = None

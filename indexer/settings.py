@@ -25,6 +25,7 @@ class Settings:
     area: Area = field(default_factory=Area)
     start: float = 0
     end: float = math.inf
+    panorama: bool | None = None  # None tells by each file.
 
     def __post_init__(self) -> None:
         if self.lexicon_only and not self.lexicon:

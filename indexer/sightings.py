@@ -37,7 +37,11 @@ def sighting_of(row: sqlite3.Row, start: float | None = None) -> Sighting:
         listed=bool(row["listed"]),
         model=row["model"],
         time=wall_clock(row["recorded_at"], row["utc_offset"], row["start"] if start is None else start),
+        latitude=row["latitude"],
+        longitude=row["longitude"],
+        bearing=row["bearing"],
         id=row["id"],
+        panorama=bool(row["panorama"]),
         ingest_id=row["ingest_id"],
         picture_size=(row["width"], row["height"]),
         path=[(time, polygon) for time, polygon in json.loads(row["path"])] if row["path"] else [],
@@ -65,6 +69,7 @@ def hit_of(words: Sequence[Sighting], line: str, place: int, query: str, score: 
         "polygon": polygon(at),
         "path": [(time, polygon(time)) for time, _ in latest.path],
         "line": line,
+        "bearing": words[len(words) // 2].bearing,
     }
     kind = "exact" if score >= 2 else "partial" if score >= 1 else "near"
     return Hit(

@@ -22,6 +22,16 @@ def seconds(value: Seconds) -> float:
     raise InputError(f"{value!r} is not a time. Write 90, 1:30, 1m30s or 30d.")
 
 
+def offset(value: Seconds) -> float:
+    """Like `seconds`, with a sign."""
+    if not isinstance(value, str):
+        return float(value)
+    text = value.strip().replace("−", "-")
+    if re.fullmatch(r"[+-]?\d+:\d\d", text):
+        raise InputError(f"The offset {value!r} could be hours or minutes. Write it like -2h, 1m30s or -2:00:00.")
+    return -seconds(text[1:]) if text.startswith("-") else seconds(text.removeprefix("+"))
+
+
 def period(value: Moment) -> tuple[datetime, datetime]:
     """When a year, a month, a day or a moment begins and ends."""
     text = value.strip() if isinstance(value, str) else value.isoformat()

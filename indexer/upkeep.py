@@ -11,7 +11,7 @@ from indexer.filters import Location, named
 from indexer.media import files
 from indexer.records import MIN_CONFIDENCE, Source
 from indexer.sightings import wall_clock
-from store import ingests, listing
+from store import ingests, listing, routes
 from store.database import transaction
 from store.records import Ingest
 from store.upkeep import count_words
@@ -21,24 +21,30 @@ def _shown(connection: sqlite3.Connection) -> list[Ingest]:
     return [ingest for ingest in ingests.every(connection) if ingest.state == "shown"]
 
 
+def source_of(connection: sqlite3.Connection, ingest: Ingest) -> Source:
+    route = routes.get(connection, ingest.id)
+    return Source(
+        ingest.source,
+        ingest.kind,
+        ingest.duration,
+        count_words(connection, ingest, MIN_CONFIDENCE),
+        ingest.model,
+        wall_clock(ingest.recorded_at, ingest.utc_offset),
+        ingest.finished,
+        listing.gaps(connection, ingest.id),
+        ingest.panorama,
+        route.origin.split()[0] if route else None,
+        [fix[:3] for fix in route.fixes] if route else [],
+        ingest.id or 0,
+    )
+
+
 def sources(connection: sqlite3.Connection) -> list[Source]:
     """A stream is listed once for each run."""
-    return [
-        Source(
-            i.source,
-            i.kind,
-            i.duration,
-            count_words(connection, i, MIN_CONFIDENCE),
-            i.model,
-            wall_clock(i.recorded_at, i.utc_offset),
-            i.finished,
-            listing.gaps(connection, i.id),
-        )
-        for i in _shown(connection)
-    ]
+    return [source_of(connection, ingest) for ingest in _shown(connection)]
 
 
-def _unchanged(ingest: Ingest, path: Path) -> bool:
+def unchanged(ingest: Ingest, path: Path) -> bool:
     return (
         path.is_file()
         and path.stat().st_size > 0
@@ -50,7 +56,7 @@ def faults(connection: sqlite3.Connection) -> Iterator[str]:
     for ingest in (ingest for ingest in _shown(connection) if ingest.kind != "stream"):
         if not (path := Path(ingest.source)).is_file():
             yield f"{path} is missing: use `indexer relink` or `indexer remove`."
-        elif not _unchanged(ingest, path):
+        elif not unchanged(ingest, path):
             yield f"{path} has changed: ingest it again."
         elif not ingest.finished:
             yield f"{path} is only partly indexed: ingest it again to resume."
@@ -81,7 +87,7 @@ def relink(connection: sqlite3.Connection, old: Location, new: Path) -> list[str
         now = (
             new / (was.relative_to(folder) if folder in was.parents else was.name) if new.is_dir() else new
         ).resolve()
-        if ingest.state == "shown" and not _unchanged(ingest, now):
+        if ingest.state == "shown" and not unchanged(ingest, now):
             raise InputError(
                 f"{now} {'differs from' if now.exists() else 'is not there to stand for'} the indexed {was}."
             )

@@ -7,6 +7,7 @@ import pickle
 import signal
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
@@ -142,6 +143,8 @@ def _threads(workers: int) -> Iterator[Executor]:
 def _pool(workers: int) -> Iterator[tuple[Executor, int]]:
     import loky  # Unlike multiprocessing, it does not run the caller's script again in each worker.
 
+    # It renews a worker that has grown, as one does on meeting larger footage, and warns of a leak.
+    warnings.filterwarnings("ignore", "A worker was restarted", UserWarning)
     pool = loky.ProcessPoolExecutor(
         workers, initializer=_start_worker, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"}
     )

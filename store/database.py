@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from store.earth import metres
 from store.errors import StoreError
 from store.schema import APPLICATION_ID, MIGRATIONS, migrate
 
@@ -37,6 +38,7 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
     uri = f"{path.absolute().as_uri()}?{mode}"
     connection = sqlite3.connect(uri, BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
     connection.row_factory = sqlite3.Row
+    connection.create_function("metres", 4, metres, deterministic=True)
     return connection
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 from dataclasses import replace
 
+from store import routes
 from store.database import transaction
 from store.records import Ingest, storable
 from store.words import delete_lines, delete_words
@@ -21,6 +22,13 @@ def every(connection: sqlite3.Connection) -> list[Ingest]:
     )
 
 
+def page(connection: sqlite3.Connection, first: int, count: int) -> list[Ingest]:
+    """Of those shown: running streams, then the most recently begun."""
+    order = "kind = 'stream' AND segments_done < segments DESC, id DESC"
+    query = f"SELECT * FROM ingests WHERE state = 'shown' ORDER BY {order} LIMIT ? OFFSET ?"
+    return list(map(Ingest.from_row, connection.execute(query, [count, first])))
+
+
 def get(connection: sqlite3.Connection, ingest_id: int | None) -> Ingest | None:
     row = connection.execute("SELECT * FROM ingests WHERE id = ? AND state != 'discarded'", [ingest_id]).fetchone()
     return row and Ingest.from_row(row)
@@ -35,20 +43,15 @@ def put(connection: sqlite3.Connection, ingest: Ingest) -> Ingest:
 
 
 def begin(connection: sqlite3.Connection, wanted: Ingest, force: bool) -> Ingest:
-    """The ingest of this content with these settings: finished, to be resumed, or new."""
-    with transaction(connection):
-        earlier = of_source(connection, wanted.source)
-        for ingest in earlier:
-            if not force and (ingest.digest, ingest.settings, ingest.segments) == (
-                wanted.digest,
-                wanted.settings,
-                wanted.segments,
-            ):
-                return put(connection, replace(ingest, stamp=wanted.stamp))
-        useful = [ingest for ingest in earlier if ingest.state == "shown" and ingest.segments_done]
-        for ingest in set(earlier).difference(useful):
-            discard(connection, ingest)
-        return put(connection, replace(wanted, state="hidden"))
+    """The ingest of this content with these settings: finished, to be resumed, or new. Hold a transaction."""
+    earlier = of_source(connection, wanted.source)
+    for ingest in () if force else earlier:
+        if (ingest.digest, ingest.settings, ingest.segments) == (wanted.digest, wanted.settings, wanted.segments):
+            return put(connection, replace(ingest, stamp=wanted.stamp))
+    useful = [ingest for ingest in earlier if ingest.state == "shown" and ingest.segments_done]
+    for ingest in set(earlier).difference(useful):
+        discard(connection, ingest)
+    return put(connection, replace(wanted, state="hidden"))
 
 
 def advance(connection: sqlite3.Connection, ingest: Ingest) -> Ingest:
@@ -100,4 +103,6 @@ def sweep(connection: sqlite3.Connection) -> None:
         "SELECT id FROM ingests WHERE state != 'shown' AND state = 'discarded'"
     ).fetchall():
         forget_before(connection, ingest_id, float("inf"))
-        connection.execute("DELETE FROM ingests WHERE id = ?", [ingest_id])
+        with transaction(connection):
+            routes.put(connection, ingest_id, None)
+            connection.execute("DELETE FROM ingests WHERE id = ?", [ingest_id])

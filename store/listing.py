@@ -9,8 +9,8 @@ from store.words import IN_LIST
 
 _COLUMNS = (
     "w.id, w.ingest_id, w.text, w.read_as, w.listed, w.confidence, w.start, w.end, w.at, w.width, w.height, w.polygon,"
-    " w.path, l.text AS line, l.word_ids,"
-    " i.source, i.model, i.recorded_at, i.utc_offset"
+    " w.path, w.latitude, w.longitude, w.bearing, l.text AS line, l.word_ids,"
+    " i.source, i.model, i.recorded_at, i.utc_offset, i.panorama"
 )
 _LINE = "LEFT JOIN lines l ON l.id = w.line_id"
 
@@ -36,6 +36,14 @@ def by_id(connection: sqlite3.Connection, ids: Iterable[int]) -> dict[int, sqlit
         f" WHERE w.id {IN_LIST} AND i.state = 'shown'"
     )
     return {row["id"]: row for row in connection.execute(query, [compact(list(ids))])}
+
+
+def latest(connection: sqlite3.Connection, ingest_id: int, min_confidence: float, count: int) -> list[sqlite3.Row]:
+    query = (
+        f"SELECT {_COLUMNS} FROM ingests i CROSS JOIN words w INDEXED BY words_by_time ON w.ingest_id = i.id {_LINE}"
+        f" WHERE i.id = ? AND w.text != '' AND w.confidence >= ? ORDER BY w.start DESC LIMIT {count}"
+    )
+    return connection.execute(query, [ingest_id, min_confidence]).fetchall()
 
 
 def snapshot(connection: sqlite3.Connection, word_id: int) -> bytes | None:

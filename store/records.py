@@ -6,7 +6,9 @@ import json
 import os
 import sqlite3
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+
+from store.earth import Position
 
 Polygon = list[list[float]]
 
@@ -20,13 +22,12 @@ class Ingest:
     settings: str
     model: str
     duration: float = 0
-    recorded_at: float | None = (
-        None  # Unix time of the first frame; if the zone is unknown, local time as if it were UTC.
-    )
+    recorded_at: float | None = None  # Unix time of the first frame. A clock of unknown zone is taken as UTC.
     utc_offset: int | None = None  # Seconds, or None if the zone is unknown.
     segments: int = 1
     segments_done: int = 0
     state: str = "shown"
+    panorama: bool = False
     id: int | None = None
 
     @property
@@ -35,7 +36,29 @@ class Ingest:
 
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> Ingest:
-        return cls(**{**dict(row), "source": os.fsdecode(row["source"])})
+        return cls(**{**dict(row), "source": os.fsdecode(row["source"]), "panorama": bool(row["panorama"])})
+
+
+class Fix(NamedTuple):
+    time: float  # Seconds from the first frame.
+    latitude: float
+    longitude: float
+    heading: float | None = None  # Of the picture's middle, in degrees clockwise from north.
+
+    @property
+    def position(self) -> Position:
+        return Position(self.latitude, self.longitude)
+
+
+@dataclass(frozen=True)
+class Route:
+    origin: str  # A track from `gopro` or `gpx`, or a single fix from `exif`, a `tag` or a `gpx point`.
+    fixes: list[Fix]
+    view_degrees: float  # Across the picture.
+
+    @property
+    def is_track(self) -> bool:
+        return self.origin in ("gopro", "gpx")
 
 
 @dataclass(frozen=True)
@@ -70,8 +93,7 @@ class StoredWord:
 
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> StoredWord:
-        values = dict(row)
-        del values["ingest_id"], values["line_id"]
+        values = {name: value for name, value in dict(row).items() if name in cls.__dataclass_fields__}
         values["read_as"] = values["text"] if values["read_as"] is None else values["read_as"]
         values["free_term"] = values["term"] if values["free_term"] is None else values["free_term"]
         values["polygon"] = json.loads(values["polygon"])

@@ -17,6 +17,7 @@ CREATE TABLE ingests (
     duration REAL NOT NULL,
     recorded_at REAL,
     utc_offset INTEGER,
+    panorama INTEGER NOT NULL,
     segments INTEGER NOT NULL,
     segments_done INTEGER NOT NULL,
     state TEXT NOT NULL CHECK (state IN ('shown', 'hidden', 'discarded'))
@@ -42,6 +43,9 @@ CREATE TABLE words (
     height INTEGER NOT NULL,
     polygon TEXT NOT NULL,
     path TEXT,
+    latitude REAL,
+    longitude REAL,
+    bearing INTEGER,
     evidence BLOB NOT NULL
 );
 CREATE INDEX words_by_term ON words (term, ingest_id DESC, start, end, confidence);
@@ -77,6 +81,15 @@ CREATE TABLE gaps (
     PRIMARY KEY (ingest_id, start)
 ) WITHOUT ROWID;
 
+-- Where the camera went. `fixes` is JSON: [[seconds, latitude, longitude, heading], ...].
+CREATE TABLE routes (
+    ingest_id INTEGER PRIMARY KEY REFERENCES ingests,
+    origin TEXT NOT NULL,
+    fixes TEXT NOT NULL,
+    view_degrees REAL NOT NULL
+);
+CREATE VIRTUAL TABLE extents USING rtree (ingest_id, west, east, south, north);
+
 CREATE VIEW sources AS
 SELECT id, source, kind, model, duration, datetime(recorded_at, 'unixepoch') AS recorded_utc,
     segments_done >= segments AS finished
@@ -84,7 +97,8 @@ FROM ingests WHERE state = 'shown';
 
 CREATE VIEW sightings AS
 SELECT w.id, i.source, w.text, coalesce(w.read_as, w.text) AS read_as, w.start, w.end, w.confidence, w.polygon,
-    coalesce(l.text, w.text) AS line, w.listed, i.model, datetime(i.recorded_at + w.start, 'unixepoch') AS time_utc
+    coalesce(l.text, w.text) AS line, w.listed, i.model, datetime(i.recorded_at + w.start, 'unixepoch') AS time_utc,
+    w.latitude, w.longitude, w.bearing
 FROM words w JOIN ingests i ON i.id = w.ingest_id LEFT JOIN lines l ON l.id = w.line_id
 WHERE i.state = 'shown' AND w.text != '';
 """

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from store.earth import Bounds, Position
 from store.records import compact
 
 
@@ -17,6 +18,14 @@ class Scope:
     end: float | None = None
     since: datetime | None = None  # Without a zone, these are compared with the recording's own clock.
     until: datetime | None = None
+    bounds: Bounds | None = None
+    centre: Position | None = None
+    reach: float = 0  # Metres from the centre.
+
+    @property
+    def boxes(self) -> list[Bounds]:
+        """Whatever is in scope lies in all of these."""
+        return [box for box in (self.bounds, self.centre and Bounds.around(self.centre, self.reach)) if box]
 
     @property
     def narrows_sources(self) -> bool:
@@ -69,4 +78,11 @@ class Scope:
 
     def words(self, lead: bool = True) -> str:
         """Conditions on the words `w`."""
-        return f"{self.spans('w', lead)} AND w.confidence >= :confidence"
+        tests = [self.spans("w", lead), "w.confidence >= :confidence"]
+        for west, south, east, north in self.boxes:
+            tests.append(f"w.latitude BETWEEN {south} AND {north}")
+            tests.append(f"(w.longitude >= {west} {'AND' if west <= east else 'OR'} w.longitude <= {east})")
+        if self.centre:
+            distance = f"metres(w.latitude, w.longitude, {self.centre.latitude}, {self.centre.longitude})"
+            tests.append(f"CASE WHEN w.latitude IS NOT NULL THEN {distance} <= {self.reach} END")
+        return " AND ".join(tests)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import av
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import ExifTags, Image, ImageDraw, ImageFont
 
 RATE = 25
 SIZE = (640, 360)
@@ -31,6 +31,20 @@ def picture(captions, time=0, size=SIZE, ground=None):
         place = (round(c.at[0] + c.speed * (time - c.start)), c.at[1])
         ImageDraw.Draw(image).text(place, c.text, "white", font(c.size), stroke_width=2 * bool(ground), stroke_fill=0)
     return image
+
+
+def round_picture(captions, time, size, ground=None):
+    """What runs off the right edge comes in at the left."""
+    return picture([*captions, *(c._replace(at=(c.at[0] - size[0], c.at[1])) for c in captions)], time, size, ground)
+
+
+def geotag(position, heading=None):
+    exif, (latitude, longitude) = Image.Exif(), position
+    gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
+    gps.update({1: "NS"[latitude < 0], 3: "EW"[longitude < 0]} | ({} if heading is None else {17: float(heading)}))
+    for tag, angle in ((2, abs(latitude)), (4, abs(longitude))):
+        gps[tag] = (angle // 1, angle * 60 // 1 % 60, round(angle * 3600 % 60, 5))
+    return exif
 
 
 def box_of(caption):

@@ -57,7 +57,9 @@ def fit(
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     named = dict(network.named_parameters())
     matrices = {name: w for name, w in named.items() if w.dim() > 1 and w.shape[1] > 3 and "head" not in name}
-    muon = Muon(matrices.values(), decay=0.05)
+    # Where the processor has bfloat16 it trains twice as fast; elsewhere it is emulated, and far slower.
+    halved = device.type == "cuda" or bool(torch.cpu._is_avx512_bf16_supported())
+    muon = Muon(matrices.values(), 0.05, torch.bfloat16 if halved else torch.float32)
     adam = torch.optim.AdamW(
         [w for name, w in named.items() if name not in matrices], betas=(0.9, 0.99), weight_decay=0.01, fused=True
     )
@@ -67,7 +69,7 @@ def fit(
     for step, batch in enumerate(batches, 1):
         left = max(0, 1 - (time.monotonic() - began) / (60 * schedule.minutes))
         rate = schedule.rate * min(1, step / WARM_UP_STEPS, left / max(schedule.decay, 1e-9))
-        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
             loss = loss_of(network, batch, device)
         network.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]

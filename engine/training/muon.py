@@ -18,16 +18,16 @@ def _orthogonal(matrix: Tensor) -> Tensor:
 
 
 class Muon:
-    def __init__(self, weights: Iterable[Tensor], decay: float, momentum: float = 0.95) -> None:
+    def __init__(self, weights: Iterable[Tensor], decay: float, precision: torch.dtype, momentum: float = 0.95) -> None:
         self.velocities = {weight: torch.zeros_like(weight) for weight in weights}
-        self.decay, self.momentum = decay, momentum
+        self.decay, self.precision, self.momentum = decay, precision, momentum
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
         for weight, velocity in self.velocities.items():
             assert weight.grad is not None
             velocity.lerp_(weight.grad, 1 - self.momentum)
-            update = _orthogonal(weight.grad.lerp(velocity, self.momentum).flatten(1))
+            update = _orthogonal(weight.grad.lerp(velocity, self.momentum).flatten(1).to(self.precision))
             # Scaled to the size of an AdamW update, so that one rate serves both.
             weight.mul_(1 - rate * self.decay).add_(
                 update.reshape(weight.shape), alpha=-rate * 0.2 * max(update.shape) ** 0.5

@@ -25,8 +25,11 @@ def export(
     since: options.Since = None,
     until: options.Until = None,
     min_confidence: options.MinConfidence = None,
+    near: options.Near = None,
+    within: options.Within = None,
+    bbox: options.Bbox = None,
 ) -> None:
-    """Write the index's words as a table, subtitles or a transcript."""
+    """Write the index's words as a table, a map's points, subtitles or a transcript."""
     suffix = output.suffix[1:].lower() if output else ""
     indexer.Index(db).export(
         (format or (suffix if suffix in FORMATS else "jsonl")).lower(), output, region or (), **options.filters(context)

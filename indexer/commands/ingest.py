@@ -31,6 +31,13 @@ def ingest(
     ignore_region: options.IgnoredRegions = None,
     start: options.Start = None,
     end: options.End = None,
+    panorama: Annotated[
+        bool | None, Option("--panorama/--flat", help="Whether it is 360° footage.  [default: told by each file]")
+    ] = None,
+    gpx: Annotated[Path | None, Option(metavar="FILE", help="Place the footage on this GPS track.")] = None,
+    gpx_offset: Annotated[
+        str | None, Option(metavar="TIME", help="What to add to the footage's clock to get the track's, such as -2h.")
+    ] = None,
     workers: Annotated[
         int | None, Option(metavar="N", help="Processes.  [default: one for each core, where that pays]")
     ] = None,
@@ -53,6 +60,9 @@ def ingest(
             ignore_regions=ignore_region or (),
             start=start or 0,
             end=end,
+            panorama=panorama,
+            gpx=gpx,
+            gpx_offset=gpx_offset,
             force=force,
             workers=workers,
             cluster=cluster,

@@ -34,6 +34,9 @@ Since = Annotated[
 ]
 Until = Annotated[str | None, Option(metavar="DATE", help="Only what was recorded on or before this date.")]
 MinConfidence = Annotated[float | None, Option(metavar="0..1", help="Leave out weaker readings.  [default: 0.5]")]
+Near = Annotated[str | None, Option(metavar="LAT,LON", help="Only what was seen from near here.")]
+Within = Annotated[str | None, Option(metavar="DISTANCE", help="How near, such as 100m or 2km.  [default: 250m]")]
+Bbox = Annotated[str | None, Option(metavar="WEST,SOUTH,EAST,NORTH", help="Only what was seen from inside this box.")]
 
 
 def filters(context: Context) -> Any:

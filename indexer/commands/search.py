@@ -30,6 +30,9 @@ def search(
     since: options.Since = None,
     until: options.Until = None,
     min_confidence: options.MinConfidence = None,
+    near: options.Near = None,
+    within: options.Within = None,
+    bbox: options.Bbox = None,
 ) -> None:
     """Search the index. Exits with 0 if there are hits, 1 if there are none, and 2 on an error."""
     if not query and not any_of:

@@ -12,7 +12,7 @@ from pathlib import Path
 import typer
 
 from indexer.records import Hit, Report
-from indexer.text import natural, printable
+from indexer.text import printable
 from indexer.times import timecode
 
 
@@ -53,17 +53,23 @@ def show_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def _marked(hit: Hit) -> str:
-    start, end = hit.marked
-    before, match, after = (
-        printable(natural(part)) for part in (hit.line[:start], hit.line[start:end], hit.line[end:])
-    )
+    before, match, after = map(printable, hit.parts())
     notes = [f"read as {printable(hit.read_as)}"] * (hit.read_as != hit.text) + [f"×{hit.repeats}"] * (hit.repeats > 1)
+    notes += [f"also in {short(view.source)}" for view in hit.views[:2]]
+    notes += [f"{len(hit.views) - 2} more views"] * (len(hit.views) > 2)
     return (
         before
         + typer.style(f"[{match}]", bold=True, fg="yellow")
         + after
         + (typer.style(f"  ({', '.join(notes)})", dim=True) if notes else "")
     )
+
+
+def _where(hit: Hit) -> str:
+    if hit.latitude is None:
+        return ""
+    away = "" if hit.distance is None else f", {hit.distance:,.0f} m away"
+    return f"{hit.latitude:.5f},{hit.longitude:.5f}{away}" + f", looking {hit.bearing}°" * (hit.bearing is not None)
 
 
 def show_hits(hits: Sequence[Hit]) -> None:
@@ -76,8 +82,12 @@ def show_hits(hits: Sequence[Hit]) -> None:
             f"{hit.end - hit.start:.1f} s",
         ]
 
-    rows = ([str(number), short(hit.source), *when(hit), hit.match, _marked(hit)] for number, hit in enumerate(hits, 1))
-    show_table([["#", "source", "time", "lasts", "match", "line"], *rows])
+    placed = any(hit.latitude is not None for hit in hits)
+    rows = (
+        [str(number), short(hit.source), *when(hit), *[_where(hit)] * placed, hit.match, _marked(hit)]
+        for number, hit in enumerate(hits, 1)
+    )
+    show_table([["#", "source", "time", "lasts", *["seen from"] * placed, "match", "line"], *rows])
 
 
 def show_report(report: Report) -> None:
@@ -85,6 +95,8 @@ def show_report(report: Report) -> None:
         complain(report.error)
     elif report.outcome == "skipped":
         say(f"{short(report.source)}: skipped, already indexed with these settings (--force does it again).")
+    elif report.outcome == "placed":
+        say(f"{short(report.source)}: already indexed, and now placed on the track.")
     else:
         say(f"{short(report.source)}: {counted(report.words, 'word')} indexed.")
 

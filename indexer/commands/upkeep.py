@@ -18,6 +18,13 @@ def _state(source: Source) -> str:
     return state + (f", {counted(len(source.gaps), 'gap')}" if source.gaps else "")
 
 
+def _place(source: Source) -> str:
+    if not source.track:
+        return ""
+    _, latitude, longitude = source.track[0]
+    return "a track from " * (len(source.track) > 1) + f"{latitude:.5f},{longitude:.5f}"
+
+
 def sources(db: options.Db = options.DEFAULT_DB, json: options.Json = False) -> None:
     """List what is indexed."""
     found = indexer.Index(db).sources()
@@ -27,16 +34,17 @@ def sources(db: options.Db = options.DEFAULT_DB, json: options.Json = False) -> 
     rows = (
         [
             short(s.source),
-            s.kind,
+            s.kind + " 360°" * s.panorama,
             timecode(s.duration, 0) if s.duration else "",
             f"{s.words:,}",
             (s.recorded or "unknown")[:16].replace("T", " "),
+            _place(s),
             printable(s.model),
             _state(s),
         ]
         for s in found
     )
-    show_table([["source", "kind", "length", "words", "recorded", "model", "state"], *rows])
+    show_table([["source", "kind", "length", "words", "recorded", "place", "model", "state"], *rows])
 
 
 def stats(db: options.Db = options.DEFAULT_DB, json: options.Json = False) -> None:

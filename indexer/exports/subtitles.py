@@ -75,18 +75,18 @@ def vtt(sightings: Iterable[Sighting]) -> Iterator[str]:
         yield _span(cue) + "\n" + html.escape("\n".join(cue.lines), quote=False) + "\n\n"
 
 
+def _typed_on(line: str, later: Iterable[str]) -> bool:
+    return any(new.startswith(line) for new in later)
+
+
 def new_lines(sightings: Iterable[Sighting]) -> Iterator[tuple[float, str]]:
     """Each line once, when it appears. A line that is being typed is given when it is complete."""
     previous: dict[str, float] = {}
     finished: list[tuple[float, str]] = []
     for cue in cues(sightings):
-        finished = [
-            (time, line)
-            for time, line in finished
-            if not any(new != line and new.startswith(line) for new in cue.lines if new not in previous)
-        ]
-        yield from finished
         given = set(previous) if cue.start <= max(previous.values(), default=0) + TOGETHER else set()
+        grown = [line for line in cue.lines if given and line not in given]
+        yield from ((time, line) for time, line in finished if line in cue.lines or not _typed_on(line, grown))
         finished = [(cue.start, line) for line in cue.lines if line not in given]
         previous = dict.fromkeys(cue.lines, cue.end)
     yield from finished

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 
 from PIL import ExifTags, Image
 
@@ -13,6 +13,15 @@ def _plausible(text: str) -> datetime | None:
         if (moment := datetime.fromisoformat(text.strip("\0 "))).year > 1970:
             return moment
     return None
+
+
+def stored(moment: datetime | None) -> tuple[float | None, int | None]:
+    """Its Unix time, and its zone's seconds east of UTC."""
+    if moment is None:
+        return None, None
+    offset = moment.utcoffset()
+    unix_time = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return unix_time, None if offset is None else int(offset.total_seconds())
 
 
 def of_video(tags: Mapping[str, str]) -> datetime | None:

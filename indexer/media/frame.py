@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import av
 import cv2
@@ -12,6 +12,7 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from engine.geometry import Picture
+from indexer.media.panorama import View
 
 _PLANAR_8_BIT = {"nv12", "nv21", "gray"} | {
     f"yuv{j}{kind}p" for j in ("", "j", "a") for kind in (410, 411, 420, 422, 440, 444)
@@ -81,3 +82,29 @@ class Frame:
     def rgb(self) -> Picture:
         converted = self.display.to_rgb.reformat(self.decoded, format="rgb24", threads=1)
         return self.display.upright(np.asarray(converted.to_ndarray(), np.uint8))
+
+
+@dataclass(frozen=True, eq=False)
+class Glance(Frame):
+    """What one view shows of a 360° frame."""
+
+    whole: Frame
+    view: View
+
+    @classmethod
+    def at(cls, whole: Frame, view: View) -> Glance:
+        return cls(whole.start, whole.end, whole.decoded, whole.display, whole, view)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.view.size
+
+    @cached_property
+    def luma(self) -> NDArray[np.uint8]:
+        return self.view.of(self.whole.luma)
+
+    def rgb(self) -> Picture:
+        return self.view.of(_latest_rgb(self.whole))
+
+
+_latest_rgb = lru_cache(maxsize=1)(Frame.rgb)  # A frame's views ask for it one after another.

@@ -5,6 +5,7 @@ import numpy as np
 
 from engine.crops import resize
 from engine.geometry import Picture, Quad, grow, size
+from indexer.media.panorama import view_towards
 
 BOX_COLOUR = (255, 196, 0)
 SNAPSHOT_WIDTH = 320
@@ -14,6 +15,12 @@ def with_box(picture: Picture, quad: Quad) -> Picture:
     thickness = max(1, round(max(picture.shape) / 500))
     outline = np.round(grow(quad, 2 * thickness, 2 * thickness)).astype(np.int32)
     return np.asarray(cv2.polylines(picture.copy(), [outline], True, BOX_COLOUR, thickness + 1, cv2.LINE_AA))
+
+
+def facing(panorama: Picture, quad: Quad, turn: float = 0) -> tuple[Picture, Quad]:
+    """What a camera pointed at the quad, or `turn` degrees to its right, would show, and the quad in that."""
+    view = view_towards(quad, (panorama.shape[1], len(panorama)), turn)
+    return view.of(panorama), view.from_panorama(quad).clip(-1e5, 1e5).astype(np.float32)
 
 
 def encode(picture: Picture, suffix: str = ".jpg") -> bytes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, dropwhile, islice
@@ -50,8 +50,7 @@ class Segment:
 class Plan:
     segments: tuple[Segment, ...]
     duration: float
-    pixels: float  # In all frames together: a measure of the work.
-    tags: dict[str, str]
+    pixel_rate: float  # In a second's frames together: a measure of the work.
 
 
 @contextmanager
@@ -94,20 +93,40 @@ def declared_duration(container: InputContainer, stream: av.VideoStream) -> floa
         return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
 
 
-def plan(path: Path) -> Plan:
-    with open_video(path) as (container, stream):
-        rate = stream.width * stream.height / frame_seconds(stream)
-        duration, tags = declared_duration(container, stream), container.metadata | stream.metadata
-        if 0 < duration < 1.5 * SEGMENT_SECONDS and not may_jump(container):
-            return Plan((Segment(),), duration, rate * duration, tags)
-        segments, duration = _scan(path, container, stream, SEGMENT_SECONDS)
-        return Plan(segments, duration, rate * duration, tags)
+def plan(path: Path, container: InputContainer, stream: av.VideoStream) -> Plan:
+    """A long video's packets are read to the end."""
+    rate, duration = stream.width * stream.height / frame_seconds(stream), declared_duration(container, stream)
+    if 0 < duration < 1.5 * SEGMENT_SECONDS and not may_jump(container):
+        return Plan((Segment(),), duration, rate)
+    return Plan(*_scan(path, container, stream, SEGMENT_SECONDS), rate)
 
 
 def key_frames(path: Path) -> tuple[Segment, ...]:
-    """Short segments, for going to a single moment."""
+    """Short segments, from a pass over the whole file."""
     with open_video(path) as (container, stream):
         return _scan(path, container, stream, 1)[0]
+
+
+def origin_of(path: Path) -> float:
+    """The first frame's time on the stream's clock."""
+    return next(_timed(path, None, Reel(threads=1)))[0]
+
+
+def key_frame_before(path: Path, time: float) -> Entry | None:
+    """By the container's own index, in the formats whose index and clock can be trusted."""
+    with open_video(path) as (container, stream):
+        if not stream.time_base or not container.format.name.startswith(("mov", "matroska")):
+            return None
+        try:
+            # A key frame is indexed by when it is decoded, which may be a little before it is shown.
+            for lead in (0, 1):
+                container.seek(math.floor((time - lead) / stream.time_base), stream=stream)
+                packet = next(_packets(container, stream), None)
+                if packet and packet.is_keyframe and packet.pts is not None and packet.pts * stream.time_base <= time:
+                    return Entry(0, packet.pos, packet.pts, 0)
+        except av.FFmpegError:
+            pass
+    return None
 
 
 def _scan(
@@ -129,7 +148,7 @@ def _scan(
     cuts = [(time, entry) for time, entry in cuts if last - time > spacing / 6]
     if not cuts:
         return (Segment(),), max(0, last - first) + frame_seconds(stream)
-    origin = next(_timed(path, None, Reel()))[0]
+    origin = origin_of(path)
     starts = [0, *(time - origin for time, _ in cuts), math.inf]
     entries = [None, *(entry for _, entry in cuts)]
     return tuple(
@@ -189,7 +208,7 @@ def _timed(
         reel.damaged |= decoder.damaged or (not jumps and end < promised - 1)
 
 
-def frames(path: Path, segment: Segment, reel: Reel) -> Iterator[Frame]:
+def frames(path: Path, segment: Segment, reel: Reel) -> Generator[Frame, None, None]:
     origin = segment.origin
     for start, end, decoded, display in _timed(path, segment.entry, reel):
         origin = start if origin is None else origin

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from indexer.records import Hit, Hits
 from indexer.search.matches import Match, grouped, in_lines, whole_words
 from indexer.search.query import Query
+from indexer.search.signs import by_sign
 from indexer.sightings import hit_of, sighting_of
 from store import listing
 from store.candidates import Candidates
@@ -99,7 +100,21 @@ class Searcher:
                 shared.append(both)
                 yield from self._beside(both, others[1:])
 
-    def hits(self, matches: Sequence[Match], limit: int) -> Hits:
+    def hits(self, find: Callable[[int], Sequence[Match]], limit: int) -> Hits:
+        """`find` is one of the methods above, and is told how many matches are wanted."""
+        if not self.scope.boxes:
+            return self._hits(find(limit), limit)
+        wanted = max(FIRST_DEPTH, 3 * limit)
+        while True:
+            pictures = self._hits(find(wanted), wanted)
+            signs = by_sign(pictures, self.scope.centre)
+            if len(signs) > limit or not pictures.more:
+                hits = Hits(signs[:limit])
+                hits.more = len(signs) > limit
+                return hits
+            wanted *= 4
+
+    def _hits(self, matches: Sequence[Match], limit: int) -> Hits:
         rows = listing.by_id(self.connection, {word_id for match in matches[:limit] for word_id in match.word_ids})
         hits = Hits(_hit(match, [rows[word_id] for word_id in match.word_ids]) for match in matches[:limit])
         hits.more = len(matches) > limit
@@ -117,4 +132,4 @@ def _hit(match: Match, rows: Sequence[sqlite3.Row]) -> Hit:
     words = [sighting_of(row, match.start) for row in rows]
     line, ids = (match.line["text"], match.line["word_ids"]) if match.line else (words[0].line, rows[0]["word_ids"])
     hit = hit_of(words, line, json.loads(ids).index(words[0].id) if ids else 0, match.query.text, match.score)
-    return replace(hit, start=match.start, end=match.end, repeats=match.repeats)
+    return replace(hit, start=match.start, end=match.end, repeats=match.repeats, boxed=(hit.start, hit.end))
