@@ -42,8 +42,8 @@ PUBLIC_SETS = (
     DataSet("crops/iiit5k_train", reading=9, held_out=10),
     DataSet("extra/wildreceipt", labelled.wildreceipt, reading=12, exact=False, held_out=100),
     DataSet("extra/sroie", labelled.sroie, reading=5, exact=False, held_out=200),
-    DataSet("extra/plates_eu", labelled.european_plates, reading=2, exact=False),
-    DataSet("extra/plates_vn", labelled.vietnamese_plates, reading=1, exact=False, held_out=100),
+    DataSet("extra/plates_eu", labelled.european_plates, reading=3, exact=False),
+    DataSet("extra/plates_vn", labelled.vietnamese_plates, reading=3, exact=False, held_out=100),
     DataSet("extra/msra_td500", labelled.msra, detecting=13),
     DataSet("/usr/share", labelled.wallpapers, detecting=6),
 )

@@ -22,7 +22,7 @@ class Signwriter:
         self.foreign = [face for face in faces if set(FOREIGN) <= face.glyphs.keys()]
 
     def typeface(self) -> Typeface:
-        if self.dice.random() < 0.05:
+        if self.dice.random() < 0.06:
             return self.dice.choice(self.monospaced)
         return self.dice.choices(self.faces, cum_weights=self.popularity)[0]
 
@@ -30,7 +30,7 @@ class Signwriter:
         """A line, and the label of each of its words."""
         dice, text = self.dice, ""
         while not any(map(str.isalnum, text)):
-            text = "".join(c for c in self.phrases.line(words) if c in face.glyphs)
+            text = "".join(c for c in self.phrases.line(words, typed=face.monospaced) if c in face.glyphs)
         if face.capitals_only:
             text = "".join(c for c in text.upper() if c in face.glyphs)
         spacing = dice.choices([dice.uniform(-0.04, 0.04), dice.uniform(0, 0.15), dice.uniform(0.1, 0.5)], [80, 16, 4])[

@@ -38,6 +38,9 @@ def _framed(quad: Quad, dice: Random, looseness: float) -> tuple[Quad, int]:
     top, bottom = (dice.uniform(-0.04, 0.16 + looseness) for _ in range(2))
     tilt = dice.gauss(0, 0.03 + max(0, looseness) / 3) * min(1, length / height / 3)
     slant = dice.gauss(0, 0.05 + max(0, looseness) / 4)
+    if dice.random() < 0.14:  # A sign seen from the side keeps its uprights while its line tilts.
+        slant = dice.gauss(0, 0.17)
+        left, right = left + 0.7 * abs(slant), right + 0.7 * abs(slant)
     moves = np.array(
         [
             [-left + slant, -top + tilt],

@@ -73,9 +73,9 @@ class Phrases:
         }
         return "".join(makers[mark]() if mark in makers else mark for mark in pattern)
 
-    def line(self, words: int) -> str:
-        """About this many words, of any kind."""
-        dice, kind = self.dice, self.dice.random()
+    def line(self, words: int, typed: bool = False) -> str:
+        """About this many words, of any kind. What is typed is more often code or numbers."""
+        dice, kind = self.dice, self.dice.uniform(0.5 * typed, 1)
         if kind < 0.70:
             return self.prose(words)
         if kind < 0.81:
@@ -91,4 +91,4 @@ class Phrases:
                 [string.ascii_letters + string.digits, string.ascii_uppercase, string.ascii_lowercase, ALPHABET[1:]]
             )
             core = "".join(dice.choices(pool, k=dice.randint(1, 7)))
-        return " ".join(dice.sample([core, self.line(words - 1)], 2)) if words > 1 else core
+        return " ".join(dice.sample([core, self.line(words - 1, typed)], 2)) if words > 1 else core

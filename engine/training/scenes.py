@@ -48,10 +48,10 @@ class Scenes:
 
     def sample(self) -> tuple[Picture, list[Label]]:
         dice, kind = self.dice, self.dice.random()
-        if kind < 0.62:
+        if kind < 0.6:
             picture, labels = self._real(near_text=kind > 0.13)
         else:
-            picture, labels = self._real(near_text=False) if kind < 0.85 else (self._screen(), [])
+            picture, labels = self._real(near_text=False) if kind < 0.87 else (self._screen(), [])
             if dice.random() < 0.25:
                 self._add_pattern(picture)
             for _ in range(dice.randint(2, 4)):
@@ -85,6 +85,7 @@ class Scenes:
         )[0]
         stretch = dice.lognormvariate(0, 0.1)
         turn = axes(np.array([math.cos(angle), math.sin(angle)])) * [[stretch], [1 / stretch]] / scale
+        turn[0] += turn[1] * dice.gauss(0, 0.3) * (dice.random() < 0.18)  # Seen from the side.
         window = (box(-1, -1, 1, 1) * SIDE / 2 @ turn + centre).astype(np.float32)
         back = np.linalg.inv(turn)
         moved = (
@@ -130,9 +131,9 @@ class Scenes:
         """A block of lines in one style, wherever it covers no other text."""
         dice, face = self.dice, writer.typeface()
         scale = 1.15 * self._text_height() / EM
-        angle = dice.choices([0, dice.gauss(0, 0.2), dice.choice([-1, 1]) * math.pi / 2], [68, 28, 4])[0]
+        angle = dice.choices([0, dice.gauss(0, 0.27), dice.choice([-1, 1]) * math.pi / 2], [64, 32, 4])[0]
         turn = axes(np.array([math.cos(angle), math.sin(angle)])) * [[scale * dice.lognormvariate(0, 0.12)], [scale]]
-        turn[1] += turn[0] * dice.gauss(0, 0.15 * (angle != 0))
+        turn[1] += turn[0] * (dice.gauss(0, 0.15) + math.sin(2 * angle) / 2 * dice.choice([0, 1])) * (angle != 0)
         origin = SIDE / 2 + np.array([dice.uniform(-0.6, 0.1), dice.uniform(-0.55, 0.35)]) * SIDE / scale @ turn
         pitch, style, paint, back = EM * dice.uniform(1.05, 1.7), dice.random(), self._colour(), self._colour()
         for row in range(dice.choice([1, 1, 2, 3, max(1, round(2.5 / scale))])):

@@ -139,7 +139,7 @@ def installed_typefaces(work: Path) -> list[Typeface]:
 def popularity(faces: list[Typeface]) -> list[float]:
     """How often to draw each face: like signs and screens, mostly upright, sans and bold, and no family too often."""
     members = Counter(face.family for face in faces)
-    factors = ((_EVERYDAY, 7), (_FAINT, 0.25), (_BOLD, 1.6), (_SLANTED, 0.3), (_SCRIPT, 2.5))
+    factors = ((_EVERYDAY, 7), (_FAINT, 0.25), (_BOLD, 1.6), (_SLANTED, 0.3), (_SCRIPT, 3))
     return [
         members[face.family] ** -0.6 * float(np.prod([factor for kind, factor in factors if kind.search(face.name)]))
         for face in faces
