@@ -18,6 +18,11 @@ def size(quad: Quad) -> tuple[float, float]:
     return (math.dist(a, b) + math.dist(d, c)) / 2, (math.dist(a, d) + math.dist(b, c)) / 2
 
 
+def centre(quad: Quad) -> tuple[float, float]:
+    a, b, c, d = quad.tolist()
+    return (a[0] + b[0] + c[0] + d[0]) / 4, (a[1] + b[1] + c[1] + d[1]) / 4
+
+
 def direction(quad: Quad) -> tuple[float, float]:
     """The unit vector along the text."""
     a, b, c, d = quad.tolist()

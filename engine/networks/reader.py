@@ -30,9 +30,10 @@ class Mixer(nn.Module):
         self.narrow = nn.Linear(3 * channels // 2, channels)
 
     def forward(self, features: Tensor) -> Tensor:
-        first, second = self.widen(self.norm(self.along(features).permute(0, 2, 3, 1))).chunk(2, -1)
-        larger = second + torch.relu(first - second)  # Trains a tenth faster than torch.maximum.
-        return features + self.narrow(larger).permute(0, 3, 1, 2)
+        first, second = self.widen(self.norm(self.along(features).squeeze(2).transpose(1, 2))).chunk(2, -1)
+        # The same either way, but the first trains a tenth faster.
+        larger = second + torch.relu(first - second) if self.training else torch.maximum(first, second)
+        return features + self.narrow(larger).transpose(1, 2).unsqueeze(2)
 
 
 class Reader(nn.Module):

@@ -7,25 +7,13 @@ import warnings
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
 
 from engine.alphabet import ALPHABET
 from engine.networks.deployed import deployed
 from engine.training.materials import Batches, Materials
-from engine.training.quantise import quantise
-
-
-def _halve(model: onnx.ModelProto) -> None:
-    """Store large weights in half precision; runtimes widen them again when they load."""
-    for weight in model.graph.initializer:
-        if weight.data_type == onnx.TensorProto.FLOAT and np.prod(weight.dims) > 1000:
-            name = weight.name
-            weight.CopyFrom(
-                onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(weight).astype(np.float16), f"{name}.half")
-            )
-            model.graph.node.insert(0, onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT))
+from engine.training.quantise import halve, quantise
 
 
 def export_network(name: str, checkpoint: Path, folder: Path, materials: Materials) -> None:
@@ -42,10 +30,8 @@ def export_network(name: str, checkpoint: Path, folder: Path, materials: Materia
     for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.initializer):
         del part.metadata_props[:]  # These hold stack traces, with the trainer's paths.
     del model.graph.value_info[:]
-    if name == "detector":
-        quantise(model, (batch.pixels for batch in islice(Batches(materials, name, seed=0), 6)))  # type: ignore[misc]
-    else:
-        _halve(model)
+    quantise(model, (batch.pixels for batch in islice(Batches(materials, name, seed=0), 6)))  # type: ignore[misc]
+    halve(model)
     onnx.save(model, folder / f"{name}.onnx")
     shutil.copyfile(checkpoint, folder / f"{name}.pt")
 

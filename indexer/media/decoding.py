@@ -13,6 +13,7 @@ from av.container import InputContainer
 
 from indexer.limits import check_picture_size
 
+SMALL_FRAME = 300_000  # Pixels. Handing smaller frames between threads costs more than it saves.
 # These keep only the order of decoding, so the n-th frame shown takes the n-th earliest time.
 _WITHOUT_DISPLAY_TIMES = {"avi", "h264", "hevc"}
 
@@ -37,7 +38,7 @@ class Decoder:
         self.stream, self.name = stream, name
         self.damaged = False
         stream.codec_context.thread_type = "AUTO"
-        stream.codec_context.thread_count = threads
+        stream.codec_context.thread_count = threads if stream.width * stream.height > SMALL_FRAME else 1
         stream.codec_context.options["max_pixels"] = str(2**28)
 
     def frames(self, packets: Iterable[av.Packet[av.VideoStream]]) -> Iterator[av.VideoFrame]:

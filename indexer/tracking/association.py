@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
-from engine.geometry import Quad, bounds, direction, overlap, size
+from engine.geometry import Quad, bounds, centre, direction, overlap, size
 from indexer.tracking.track import Track
 
 HIDDEN_SECONDS = 0.6  # A still word gone for longer is a new sighting when it returns.
@@ -21,10 +21,13 @@ class Nearby:
         self.tracks = tracks
         self.quads = [track.expected(time) for track in tracks]
         self.edges = bounds(self.quads)
+        self._outwards = self.edges * (1, 1, -1, -1)  # So that one comparison tests all four.
 
     def within(self, quad: Quad, reach: float) -> list[tuple[Track, Quad]]:
-        near = (self.edges[:, :2] < quad.max(0) + reach).all(1) & (self.edges[:, 2:] > quad.min(0) - reach).all(1)
-        return [(self.tracks[number], self.quads[number]) for number in np.flatnonzero(near).tolist()]
+        xs, ys = zip(*quad.tolist(), strict=True)
+        limits = (max(xs) + reach, max(ys) + reach, reach - min(xs), reach - min(ys))
+        near = (self._outwards < limits).all(1).nonzero()[0]
+        return [(self.tracks[number], self.quads[number]) for number in near.tolist()]
 
     def under(self, quad: Quad) -> list[Track]:
         return [track for track, own in self.within(quad, 0) if overlap(quad, own) > 0.45]
@@ -48,11 +51,13 @@ def same_text(old: Track, new: Track) -> bool:
     if not a or not b:
         return not (old.still and new.still)
     likeness = Levenshtein.normalized_similarity(a, b)
+    if not (old.still and new.still) and likeness >= 0.4 and min(first.confidence, second.confidence) < 0.6:
+        return True
     if likeness >= 0.5 and max(
         first.reading.score([b])[0] - first.reading.certainty, second.reading.score([a])[0] - second.reading.certainty
     ) > math.log(0.1):
         return not (old.still and new.still and any(map(str.isdigit, a + b)))
-    return not (old.still and new.still) and likeness >= 0.4 and min(first.confidence, second.confidence) < 0.6
+    return False
 
 
 def spell_together(pieces: Sequence[Track], whole: Track) -> bool:
@@ -76,13 +81,13 @@ def is_piece(piece: Track, whole: Track) -> bool:
 def predecessor(new: Track, missing: Nearby, taken: set[Track]) -> Track | None:
     """The nearest of the missing tracks that the new one may continue."""
     length, height = size(new.quad)
-    centre = new.quad.mean(0)
+    middle = centre(new.quad)
     reach = 0 if new.still else length + 2 * height
-    for old, quad in sorted(missing.within(new.quad, reach), key=lambda near: math.dist(near[1].mean(0), centre)):
+    for old, quad in sorted(missing.within(new.quad, reach), key=lambda near: math.dist(centre(near[1]), middle)):
         if old in taken or not 0.5 < size(quad)[1] / height < 2:
             continue
         if old.still and new.still:
-            placed = math.dist(quad.mean(0), centre) < max(0.5 * height, 0.15 * length)
+            placed = math.dist(centre(quad), middle) < max(0.5 * height, 0.15 * length)
         else:
             twin = (
                 not old.still and len(new.latest.reading.term) > 2 and old.best.reading.term == new.latest.reading.term

@@ -4,15 +4,16 @@ Letters always have such edges, while skies, blur and slow changes of light have
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.crops import resize
-from engine.geometry import Quad
+from engine.crops import resize, with_margin
+from engine.geometry import Quad, bounds
 from indexer.media.frame import Frame
 
 Plane = NDArray[np.uint8]
@@ -60,6 +61,7 @@ class ChangeMap:
         self.shape = (-(-height // self.block_pixels), -(-width // self.block_pixels))
         self.probes: deque[Probe] = deque()
         self._detected = np.full((self.shape[0] * BLOCK, self.shape[1] * BLOCK), FLAT, np.uint8)
+        self._edges: deque[Plane] = deque(maxlen=3)  # Of the latest probes.
         self._steps: deque[Plane] = deque(maxlen=2)  # How the edges differed between the latest probes.
 
     def probe(self, frame: Frame, forget_before: float) -> None:
@@ -72,17 +74,28 @@ class ChangeMap:
         edges = np.asarray(cv2.copyMakeBorder(edges, 0, 0, 1, 1, cv2.BORDER_REPLICATE), np.uint8)
         if self.probes:
             self._steps.append(np.asarray(cv2.absdiff(edges, self.probes[-1].edges)))
+        self._edges.append(edges)
         self.probes.append(Probe(frame, small, edges))
+        vars(self).pop("restless", None)
         while self.probes[0].frame.start < forget_before:
             self.probes.popleft()
 
-    def sudden(self) -> NDArray[np.bool_] | None:
-        """Blocks where strong edges came at the last probe but one, and stayed put: a new title, even over motion."""
-        if len(self._steps) < 2 or not cv2.countNonZero(jumped := _over(self._steps[0], 3 * FAINTEST)):
+    def sudden(self, titles: Iterable[Quad]) -> NDArray[np.bool_] | None:
+        """Blocks where strong edges came at the last probe but one, and stayed put: a new title, even over motion.
+
+        Edges that were close by before have only been jolted, unless they belonged to one of the known titles.
+        """
+        if len(self._steps) < 2 or cv2.norm(self._steps[0], cv2.NORM_INF) <= 3 * FAINTEST:
             return None
         edges = self.probes[-1].edges
         strength = _strength(edges)
-        came = jumped & _over(strength, 3 * FAINTEST)
+        came = _over(cv2.min(self._steps[0], strength), 3 * FAINTEST)
+        if cv2.countNonZero(came) < TITLE_PIXELS:
+            return None
+        before = np.asarray(cv2.dilate(_strength(self._edges[0]), np.ones((3, 5), np.uint8)))
+        for quad in titles:
+            cv2.fillConvexPoly(before, np.round(with_margin(quad) / self.shrink).astype(np.int32), 0)
+        came &= cv2.compare(strength, cv2.addWeighted(before, 1.3, before, 0, 0), cv2.CMP_GT)
         wander = np.asarray(cv2.addWeighted(self._steps[1], 1, strength, -0.12, 0), np.uint8)
         stayed = _counts(came & ~_over(wander, 2) & _over(np.asarray(cv2.absdiff(edges, self._detected)), 3 * FAINTEST))
         in_a_row = cv2.boxFilter(stayed, -1, (3, 2), normalize=False) >= TITLE_PIXELS
@@ -104,6 +117,7 @@ class ChangeMap:
             cv2.fillConvexPoly(mask, np.round(quad / self.shrink).astype(np.int32), 0)
         return _blocks(mask)
 
+    @cached_property
     def restless(self) -> NDArray[np.bool_]:
         """Blocks that are still changing, and their neighbours."""
         if not self._steps:
@@ -113,9 +127,12 @@ class ChangeMap:
             > 0
         )
 
+    def touches(self, blocks: NDArray[np.bool_], quad: Quad) -> bool:
+        return bool(blocks[self.cells(bounds([quad])[0].tolist(), self.block_pixels)].any())
+
     def cells(self, edges: Sequence[float], pixels: int) -> tuple[slice, slice]:
         """The rows and columns, of cells `pixels` wide, that a (left, top, right, bottom) box touches."""
-        left, top, right, bottom = (max(0, int(edge // pixels)) for edge in edges)
+        left, top, right, bottom = [max(0, int(edge // pixels)) for edge in edges]
         return slice(top, bottom + 1), slice(left, right + 1)
 
     def accept(self, window: Sequence[float]) -> None:

@@ -12,7 +12,9 @@ from indexer.tracking.windows import CONTEXT, Window
 
 SMALL_FRAME = 150_000  # Pixels. Smaller frames are enlarged to this for the detector.
 LARGE_AREA = 1_300_000  # Pixels. More than this in motion is detected at a smaller scale: blur leaves no tiny text.
-WORTH_READING = 0.6  # The detector's belief. Half of what it finds is fainter, and that is seldom a legible word.
+# A line's least belief and height in pixels. In held-out scenes hardly a word below the first pair is read right, and
+# one in twenty below the second. Text in motion must meet the second, as it will be seen again.
+WORTH_READING = {False: (0.6, 6), True: (0.72, 8)}
 MOST_TRIES = 3  # Readings of a doubtful word that looks no different.
 
 
@@ -21,7 +23,7 @@ def detect(model: Model, picture: Picture, windows: Sequence[Window], known: Nea
     height, width = picture.shape[:2]
     scale = min(2, max(1, round(4 * (SMALL_FRAME / (width * height)) ** 0.5) / 4))
     if coarse:
-        scale = 0.75 if width * height < 4_000_000 else 0.5
+        scale = 2 / 3 if width * height < 4_000_000 else 0.5
     regions = []
     for window in windows:
         found = detect_in(model, picture, window, scale)
@@ -42,9 +44,14 @@ def detect(model: Model, picture: Picture, windows: Sequence[Window], known: Nea
                 min(height, bottom + step),
             )
             found = detect_in(model, picture, window, scale)
-        for region in (region for region in found if max(region.scores) > WORTH_READING):
+        for region in found:
             regions += _runs(region, [within(edges, window, 2, picture) for edges in bounds(region.boxes)])
     return regions
+
+
+def promising(region: Region, moving: bool) -> bool:
+    belief, height = WORTH_READING[moving]
+    return max(region.scores) > belief and size(region.quad)[1] >= height
 
 
 def unread(regions: Sequence[Region], known: Nearby, changed: set[Track]) -> list[Region]:

@@ -48,11 +48,8 @@ class Roster:
     def follow(self, disturbed: set[Track], doubt_all: bool) -> None:
         """Keep the tracks whose pixels are the same, in place or where they moved to. Doubt the others."""
         frame = self.frames[-1]
-        away = [
-            t
-            for t in self.showing
-            if t in disturbed and t.appearance.difference(frame, t.shift) > t.tolerance(frame.start, moved=False)
-        ]
+        in_place = {t: t.appearance.difference(frame, t.shift) for t in self.showing if t in disturbed}
+        away = [t for t, difference in in_place.items() if difference > t.tolerance(frame.start, moved=False)]
         probes = [probe for probe in self.change.probes if probe.frame.start >= self._looked]
         self.doubted = dict.fromkeys(self.showing if doubt_all else ())
         for track in set(self.showing).difference(away):
@@ -62,7 +59,7 @@ class Roster:
         ):
             moved = course.shifts[-1]
             # Flow is also dragged along by the ground behind a still caption, so moving must fit clearly better.
-            limit = min(track.tolerance(frame.start, moved=True), 0.6 * track.appearance.difference(frame, track.shift))
+            limit = min(track.tolerance(frame.start, moved=True), 0.6 * in_place[track])
             followed = track.appearance.difference(frame, track.shift + moved) < limit
             if followed or not track.still:
                 track.velocity = moved / np.float32(max(frame.start - self._looked, 1e-3))

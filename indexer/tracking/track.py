@@ -30,11 +30,11 @@ class Track:
     end: float  # So far: the end of the last frame known to show it.
     read_at: float
     still: bool = False
-    shift: NDArray[np.float32] = field(default_factory=NOWHERE.copy)  # Since `latest`.
-    velocity: NDArray[np.float32] = field(default_factory=NOWHERE.copy)  # Pixels a second.
+    shift: NDArray[np.float32] = field(default_factory=lambda: NOWHERE)  # Since `latest`.
+    velocity: NDArray[np.float32] = field(default_factory=lambda: NOWHERE)  # Pixels a second.
     unsteady: bool = False  # It has looked different, yet read the same.
     growing: bool = False
-    views: dict[Spotting, float] = field(default_factory=dict)  # The clearest readings, with their times.
+    views: dict[Spotting, float] = field(default_factory=dict)  # Readings and their times, clearest first.
     path: list[tuple[float, Quad]] = field(default_factory=list)
     reads: int = 1
     snapshot: bytes | None = None
@@ -55,14 +55,20 @@ class Track:
 
     @property
     def quad(self) -> Quad:
-        return self.latest.quad + self.shift
+        return self.latest.quad if self.shift is NOWHERE else self.latest.quad + self.shift
 
     @property
     def best(self) -> Spotting:
-        return max(self.views, key=lambda view: view.confidence)
+        return next(iter(self.views))
+
+    @property
+    def is_title(self) -> bool:
+        return self.still and self.best.confidence > 0.5
 
     def expected(self, time: float) -> Quad:
-        return self.quad + self.velocity * np.float32(max(0, time - self.end))
+        if self.velocity is NOWHERE or time <= self.end:
+            return self.quad
+        return self.quad + self.velocity * np.float32(time - self.end)
 
     def tolerance(self, time: float, moved: bool) -> float:
         """How different it may look and still be taken for the same.

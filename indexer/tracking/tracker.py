@@ -55,11 +55,11 @@ class Tracker:
             if check:
                 self._look(np.zeros(self.change.shape, bool))
         else:
-            wanted = self.change.sudden()
+            wanted = self.change.sudden(track.quad for track in self.roster.showing if track.is_title)
             if time >= self._checked + self.settings.every / 2 and (growing := self._growing()) is not None:
                 wanted = growing if wanted is None else wanted | growing
             if check:
-                wanted = ~self.change.restless() | (wanted if wanted is not None else False)
+                wanted = ~self.change.restless | (wanted if wanted is not None else False)
             if wanted is not None:
                 self._look(wanted)
 
@@ -90,14 +90,18 @@ class Tracker:
         known = Nearby(roster.showing, frame.start)
         windows = [(0, 0, *self.size)] if afresh else self._windows(changed, where, known)
         area = sum((right - left) * (bottom - top) for left, top, right, bottom in windows)
-        coarse = area > finder.LARGE_AREA and not afresh and bool(self.change.restless().mean() > 0.25)
-        words, picture = [], None
+        words, picture, coarse = [], None, False
         if windows:
-            picture = frame.rgb()
-            regions = finder.unread(finder.detect(self.model, picture, windows, known, coarse), known, disturbed)
+            moving = self.change.restless & (not afresh)
+            picture, coarse = frame.rgb(), area > finder.LARGE_AREA and bool(moving.mean() > 0.25)
+            regions = [
+                region
+                for region in finder.detect(self.model, picture, windows, known, coarse)
+                if finder.promising(region, self.change.touches(moving, region.quad))
+            ]
             words = [
                 word
-                for word in read_regions(self.model, picture, regions)
+                for word in read_regions(self.model, picture, finder.unread(regions, known, disturbed))
                 if self.settings.area.holds(word.quad.tolist(), *self.size)
             ]
         roster.update(words, known, picture)
@@ -105,7 +109,7 @@ class Tracker:
             self._swept = frame.start
             self._fruitless += bool(windows) and not afresh
         if any(
-            track.reads == 1 and track.read_at == frame.start and track.best.confidence > 0.2
+            track.reads == 1 and track.read_at == frame.start and track.best.confidence > 0.4
             for track in roster.showing
         ):
             self._fruitless = 0
