@@ -44,7 +44,7 @@ class Builtin:
         scale = 1
         while True:
             last = min(picture.shape[:2]) <= (tallest if thorough else 2 * tallest)
-            boxes = word_boxes(in_tiles(self.detector, picture, stride=4), faintest=0.4 if thorough else 0.55)
+            boxes = word_boxes(in_tiles(self.detector, picture, stride=4), faintest=0.4 if thorough else 0.65)
             words = [
                 (q, belief)
                 for q, belief in boxes

@@ -85,3 +85,8 @@ def test_regions_keep_whole_picture_boxes(seen, harbor):
 
 def test_start_and_end(seen, harbor):
     assert spans(seen(harbor, start="0:01.6", end=2.2)) == [("HARBOR", 1.6, 2)]
+
+
+@pytest.mark.parametrize(("start", "end", "speed"), [(1, 2.4, 90), (0.72, 2.04, -70), (0.48, 1.88, 150)])
+def test_a_moving_word_has_exact_ends_too(tracked, start, end, speed):
+    assert spans(tracked([Caption("HARBOR", start, end, (200, 150), speed=speed)], 3)) == [("HARBOR", start, end)]

@@ -24,9 +24,7 @@ def _ranges(
     network = core.compile_model(
         core.read_model(probed.SerializeToString()), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
     )
-    spans = [
-        [np.percentile(outputs[name], [0.001, 99.999]) for name in names] for outputs in map(network, batches)
-    ]
+    spans = [[np.percentile(outputs[name], [0.001, 99.999]) for name in names] for outputs in map(network, batches)]
     return {name: (min(0, low), high) for name, (low, high) in zip(names, np.mean(spans, 0).tolist(), strict=True)}
 
 

@@ -21,9 +21,7 @@ from indexer.tracking.association import (
 )
 from indexer.tracking.change import ChangeMap
 from indexer.tracking.motion import Course, courses
-from indexer.tracking.track import NOWHERE, Track
-
-WORTH_TIMING = 0.1  # Less confident words are not followed from frame to frame to find their first and last.
+from indexer.tracking.track import ILLEGIBLE, NOWHERE, Track
 
 
 class Roster:
@@ -146,16 +144,15 @@ class Roster:
 
     def _find_starts(self, tracks: Sequence[Track]) -> None:
         backwards = list(self.frames)[::-1]
-        tracks = [track for track in tracks if track.latest.confidence > WORTH_TIMING and len(backwards) > 1]
+        tracks = [track for track in tracks if track.latest.confidence > ILLEGIBLE and len(backwards) > 1]
         moving = [track for track in tracks if not track.still]
         probes = list(self.change.probes)[::-1]
         paths = dict(zip(moving, courses([track.quad for track in moving], probes, self.change.shrink), strict=True))
         for track in tracks:
-            now, course = track.start, paths.get(track)
-            track.start = track.last_showing(backwards, course).start
-            if course and track.start < now:
-                shift = course.at(track.start)
-                if track.appearance.difference(next(f for f in backwards if f.start == track.start), NOWHERE) < SAME:
+            now, (first, shift) = track.start, track.last_showing(backwards, paths.get(track))
+            track.start = first.start
+            if not track.still and track.start < now:
+                if track.appearance.difference(first, NOWHERE) < SAME:
                     track.still = True
                 else:
                     track.path.insert(0, (track.start, track.quad + shift))
@@ -184,11 +181,11 @@ class Roster:
         frame = self.frames[-1]
         forwards = [earlier for earlier in self.frames if earlier.start >= self._looked]
         for track, course in self.doubted.items():
-            if track.best.confidence > WORTH_TIMING:
-                last = track.last_showing(forwards, course)
+            if track.best.confidence > ILLEGIBLE:
+                last, moved = track.last_showing(forwards, course)
                 track.end = last.end
                 if course and not track.still:
-                    track.shift = track.shift + course.at(last.start)
+                    track.shift = track.shift + moved
                     track.mark(last.start, track.quad)
         self.lost += self.doubted
         self.doubted = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +14,11 @@ from engine.geometry import Quad, size
 from engine.words import Spotting
 from indexer.media.frame import Frame
 from indexer.tracking.appearance import SAME, Appearance
-from indexer.tracking.motion import Course
+from indexer.tracking.motion import Course, flow
 
 KEPT_VIEWS = 4
 SURE = 0.8  # A word this confident is not read again while it looks the same.
+ILLEGIBLE = 0.25  # A less confident word is not followed from frame to frame to find its first and last.
 TRUSTED_SECONDS = 2
 LENIENT = 4 * SAME
 NOWHERE = np.zeros(2, np.float32)
@@ -98,8 +100,11 @@ class Track:
         self.shift, self.still, self.reads = later.shift, later.still, self.reads + 1
         self.views = dict(sorted((self.views | later.views).items(), key=lambda view: -view[0].confidence)[:KEPT_VIEWS])
 
-    def last_showing(self, frames: Sequence[Frame], course: Course | None) -> Frame:
-        """The frames lead away from one that shows the word, forwards or backwards. Find the last that does."""
+    def last_showing(self, frames: Sequence[Frame], course: Course | None) -> tuple[Frame, NDArray[np.float32]]:
+        """The frames lead away from one that shows the word, forwards or backwards.
+
+        Find the last that does, and how far the word has moved in it.
+        """
 
         def difference(frame: Frame) -> float:
             here = self.appearance.difference(frame, self.shift)
@@ -107,10 +112,21 @@ class Track:
                 return here
             return min(here, self.appearance.difference(frame, self.shift + course.at(frame.start)))
 
-        if (farthest := difference(frames[-1])) < SAME:
-            return frames[-1]
+        farthest = difference(frames[-1])
         # Halfway to the farthest frame's difference lies between "one digit changed" and "the ground has moved".
         limit = max(SAME, min(farthest / 2, 0.9))
-        return frames[
-            bisect_left(frames, True, 1, max(1, len(frames) - 1), key=lambda frame: difference(frame) > limit) - 1
-        ]
+        last = len(frames) - 1
+        if farthest >= SAME:
+            last = bisect_left(frames, True, 1, max(1, last), key=lambda frame: difference(frame) > limit) - 1
+        if course is None or self.still:
+            return frames[last], NOWHERE
+        moved = course.at(frames[last].start)
+        if self.best.confidence < SURE:
+            return frames[last], moved
+        # The course goes astray between the probes where the word comes or goes: from there, follow it frame by frame.
+        for frame, following in pairwise(frames[last:]):
+            further = moved + flow([self.quad + moved], [frame.luma, following.luma])[0, 1]
+            if self.appearance.difference(following, self.shift + further) > limit:
+                return frame, moved
+            moved = further
+        return frames[-1], moved

@@ -15,8 +15,8 @@ from indexer.settings import Settings
 from indexer.tracking import finder
 from indexer.tracking.association import Nearby
 from indexer.tracking.change import ChangeMap
-from indexer.tracking.roster import WORTH_TIMING, Roster
-from indexer.tracking.track import SURE
+from indexer.tracking.roster import Roster
+from indexer.tracking.track import ILLEGIBLE, SURE
 from indexer.tracking.windows import Window, windows_around
 
 PROBE_SECONDS = 0.1  # Two probes then fall within any title of 0.3 s.
@@ -132,7 +132,7 @@ class Tracker:
             blocks[change.cells(edges, change.block_pixels)] = True
         blocks &= self._allowed if where is None else self._allowed & where
         # A word that stood still and now looks different is looked at at once: it may be gone by the next sweep.
-        urgent = [track.quad for track in self.roster.doubted if track.still and track.best.confidence > WORTH_TIMING]
+        urgent = [track.quad for track in self.roster.doubted if track.still and track.best.confidence > ILLEGIBLE]
         for edges in bounds(urgent).tolist():
             blocks[change.cells(edges, change.block_pixels)] = True
         if not blocks.any():
