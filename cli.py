@@ -6,7 +6,20 @@ import sys
 
 import typer
 
-from indexer.commands import demo, doctor, export, footage, ingest, search, serve, train, upkeep, watch
+from indexer.commands import (
+    characters,
+    classic,
+    demo,
+    doctor,
+    export,
+    footage,
+    ingest,
+    search,
+    serve,
+    train,
+    upkeep,
+    watch,
+)
 from indexer.commands.terminal import complain, show_log
 from indexer.errors import USER_ERRORS, describe
 
@@ -33,9 +46,13 @@ for command in (
     upkeep.check,
     upkeep.compact,
     train.train,
+    classic.mine,
+    classic.annotate,
+    classic.visualize,
     doctor.doctor,
 ):
     app.command()(command)
+app.add_typer(characters.app, name="characters")
 
 
 def main() -> None:

@@ -43,10 +43,19 @@ def with_margin(quad: Quad) -> Quad:
     return grow(quad, 0.25 * height + 1, 0.12 * height + 0.5)
 
 
+def in_own_length(quad: Quad, share: float) -> float:
+    """A fraction of the length that is read, as a fraction of the quad's own."""
+    return 0.5 + (share - 0.5) * size(with_margin(quad))[0] / max(size(quad)[0], 1)
+
+
 def rectify(picture: Picture, quad: Quad, height: int = LINE_HEIGHT) -> Picture:
     """The quad as an upright crop of the given height, with its aspect ratio kept."""
     length, tall = size(quad)
     return warp(picture, quad, max(1, round(height * length / max(tall, 1))), height)
+
+
+def luma(picture: Picture) -> NDArray[np.uint8]:
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
 def to_grey(crop: Picture) -> NDArray[np.uint8]:

@@ -57,8 +57,19 @@ class Reading:
     def score(self, terms: Sequence[str]) -> NDArray[np.float64]:
         """The log-probability of each folded term."""
         if new := [term for term in terms if term not in self._scores]:
-            self._scores.update(zip(new, self.evidence.score(new).tolist(), strict=True))
+            self._scores.update(zip(new, self._score_anew(new), strict=True))
         return np.array([self._scores[term] for term in terms])
+
+    def _score_anew(self, terms: Sequence[str]) -> list[float]:
+        return self.evidence.score(terms).tolist()
+
+    def piece(self, text: str, columns: slice) -> Reading:
+        """One word of a line."""
+        return Reading(text, self.evidence[columns])
+
+    def extent(self, term: str) -> tuple[float, float] | None:
+        """Where the term starts and ends, in fractions of the crop, if the reader knows better than the detector."""
+        return None
 
     @property
     def certainty(self) -> float:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from engine.crops import in_own_length
+from engine.folding import fold
 from engine.lexicon import Lexicon, joint_score
 from engine.model import Model
 from engine.words import Spotting, confidence_of
@@ -19,9 +21,11 @@ class Verdict:
 
     def words(self) -> Iterator[tuple[str, float, float]]:
         """Each word of the text, and the fractions of the whole length at which it starts and ends."""
-        position, length = 0, max(1, len(self.text))
+        extent = self.clearest.reading.extent(fold(self.text))
+        start, end = (in_own_length(self.clearest.quad, share) for share in extent) if extent else (0, 1)
+        position, step = 0, (end - start) / max(1, len(self.text))
         for word in self.text.split(" "):
-            yield word, position / length, (position + len(word)) / length if word else 1
+            yield word, start + position * step, end - (len(self.text) - position - len(word)) * step
             position += len(word) + 1
 
 

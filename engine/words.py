@@ -93,9 +93,7 @@ def cut_words(model: Model, region: Region, reading: Reading) -> list[Spotting]:
             pieces.append(
                 part(region.boxes[owner], float(start), float(max(min(end, 1), start + 0.05)) if shares_end else 1)
             )
-        own = Reading(
-            "".join(text[place] for place in group), reading.evidence[int(cuts[number]) : int(cuts[number + 1])]
-        )
+        own = reading.piece("".join(text[place] for place in group), slice(int(cuts[number]), int(cuts[number + 1])))
         belief = max(region.scores[owner] for owner in owned)
         words.append(Spotting(line_around(pieces), own, belief, confidence_of(model, own, own.term, belief)))
     return words

@@ -8,9 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-import cv2
-import numpy as np
-
+from engine.crops import luma
 from indexer.errors import InputError
 from indexer.jobs import Job
 from indexer.media import dates, panorama, video
@@ -59,8 +57,7 @@ def _photo(path: Path, settings: Settings) -> Survey:
         round_view = settings.panorama
         if round_view is None:
             round_view = panorama.may_be_panorama(*image.size) and (
-                panorama.is_tagged(image.info.get("xmp"))
-                or panorama.wraps_around(np.asarray(cv2.cvtColor(load_photo(path), cv2.COLOR_RGB2GRAY)))
+                panorama.is_tagged(image.info.get("xmp")) or panorama.wraps_around(luma(load_photo(path)))
             )
         return Survey(
             path,

@@ -1,4 +1,4 @@
-"""Word lists as people save them."""
+"""Word lists and tables of titles, as people save them."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from indexer.errors import InputError
 
 WordList = str | os.PathLike[str] | Iterable[str]
 _HEADING = re.compile(r"(key ?|search )?(words?|terms?|phrases?)|lexicon|word ?list|sep=.", re.IGNORECASE)
+_PICTURE = re.compile(r".+\.(jpe?g|png|gif|webp|hei[cf]|avif|tiff?|bmp)", re.IGNORECASE)
 
 
 def read_text(path: Path) -> str:
@@ -48,8 +49,22 @@ def entries(words: WordList) -> list[str]:
     return found
 
 
-def _cells(text: str, path: Path) -> list[str]:
-    """A plain list, one row of words, or a spreadsheet's column with or without a heading."""
+def titles(path: Path) -> dict[Path, str]:
+    """A table with a picture's path and its title in each row. Among more columns, the title's is headed `title`."""
+    found, column = {}, None
+    for row in _rows(read_text(path), path)[0]:
+        if not (names := [cell for cell in row if _PICTURE.fullmatch(cell)]):
+            column = next((number for number, cell in enumerate(row) if cell.lower() == "title"), column)
+        elif len(row) > 1:
+            cells = row[column : column + 1] if column is not None else (cell for cell in row if cell != names[0])
+            found[path.parent / names[0].replace("\\", "/")] = " ".join(cells)
+    if not found:
+        raise InputError(f"{path}: no row has a picture's file name and a title, parted by a tab, comma or semicolon.")
+    return found
+
+
+def _rows(text: str, path: Path) -> tuple[list[list[str]], str | None]:
+    """The rows that are not empty, and the separator if there is one."""
     lines = [line for line in text.replace("\x1a", "").splitlines() if line.strip() and not line.startswith("```")]
     body = lines[-max(1, len(lines) * 2 // 3) :][:1000]  # A title may stand above the table.
     plain = [re.sub(r'"[^"]*"|(?<=\d),(?=\d{3}\b)', "", line) for line in body]
@@ -67,7 +82,12 @@ def _cells(text: str, path: Path) -> list[str]:
             [line.strip()[1:-1].replace('""', '"') if re.fullmatch(r'\s*".*"\s*', line) else line.strip()]
             for line in lines
         ]
-    rows = [row for row in rows if any(row) and not row[0].lower().startswith("sep=")]
+    return [row for row in rows if any(row) and not row[0].lower().startswith("sep=")], separator
+
+
+def _cells(text: str, path: Path) -> list[str]:
+    """A plain list, one row of words, or a spreadsheet's column with or without a heading."""
+    rows, separator = _rows(text, path)
     for number, row in enumerate(rows[: 5 if separator else 1]):
         # Alone in a plain list, `terms` may be a word to look for; beside other columns it can only be a heading.
         columns = [column for column, cell in enumerate(row) if _HEADING.fullmatch(cell)]

@@ -29,7 +29,8 @@ def photo(path, position, heading=None, caption=STOP):
 def gpx(path, points):
     """Seconds after noon, and positions."""
     rows = (
-        f'<trkpt lat="{lat}" lon="{lon}"><time>{datetime.fromtimestamp(NOON.timestamp() + t, UTC):%FT%TZ}</time></trkpt>'
+        f'<trkpt lat="{lat}" lon="{lon}">'
+        f"<time>{datetime.fromtimestamp(NOON.timestamp() + t, UTC):%FT%TZ}</time></trkpt>"
         for t, lat, lon in points
     )
     head = '<?xml version="1.0" encoding="UTF-8"?>\n<gpx xmlns="http://www.topografix.com/GPX/1/1">'

@@ -37,7 +37,7 @@ def download() -> Files:
 
 def in_folder(folder: Path) -> Files:
     if not folder.is_dir():
-        raise EngineError(f"{folder} is not `builtin`, `ppocr` or a model's folder.")
+        raise EngineError(f"{folder} is not `builtin`, `maxout`, `ppocr` or a model's folder.")
     return _sorted_out(sorted([*folder.glob("*.onnx"), *folder.glob("*/*.onnx")]), str(folder))
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from engine.alphabet import ALPHABET
-from engine.crops import rectify, resize, to_grey
+from engine.crops import luma, rectify, resize, to_grey
 from engine.folding import fold
 from engine.geometry import Picture, Quad, box, enclose, grow, join_lines, line_around, size
 from engine.pictures import to_rgb
@@ -181,5 +181,5 @@ def text_free_patches(sets: Sequence[PackedSet], count: int = 6000) -> list[NDAr
         spans = ((label.outline.min(0), label.outline.max(0)) for label in scene.labels)
         if not any((low < (x + 4 * height, y + height)).all() and (high > (x, y)).all() for low, high in spans):
             patch = np.ascontiguousarray(picture[y : y + height, x : x + 4 * height])
-            patches.append(resize(np.asarray(cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY)), 256, 64))
+            patches.append(resize(luma(patch), 256, 64))
     return patches

@@ -30,7 +30,7 @@ def export_network(name: str, checkpoint: Path, folder: Path, materials: Materia
     for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.initializer):
         del part.metadata_props[:]  # These hold stack traces, with the trainer's paths.
     del model.graph.value_info[:]
-    quantise(model, (batch.pixels for batch in islice(Batches(materials, name, seed=0), 6)))  # type: ignore[misc]
+    quantise(model, (batch.pixels for batch in islice(Batches(materials, name, seed=0), 6)))
     halve(model)
     onnx.save(model, folder / f"{name}.onnx")
     shutil.copyfile(checkpoint, folder / f"{name}.pt")

@@ -105,7 +105,7 @@ class Lines:
         if dice.random() < 0.09:
             ink, quad = self._bent(ink, quad)
         frame, width = _framed(quad, dice, dice.choice([-0.06, -0.06, 0, 0, 0, 0.15, 0.3]))
-        grey = self._painted(writer, ink, frame, width)
+        grey = self.painted(writer, ink, frame, width)
         if dice.random() < 0.2:
             grey = self._wobbled(grey)
         return Line(damaged(grey, dice, min(0.6, 0.23 * size(frame)[1] / size(quad)[1])), text)
@@ -144,7 +144,7 @@ class Lines:
         bent = cv2.remap(ink, turned.astype(np.float32), (y - middle + centre[1]).astype(np.float32), cv2.INTER_LINEAR)
         return np.asarray(bent), quad + box(-0.3, -0.5, 0.3, 0.5) * abs(sag)
 
-    def _painted(self, writer: Signwriter, ink: Pixels, frame: Quad, width: int) -> Pixels:
+    def painted(self, writer: Signwriter, ink: Pixels, frame: Quad, width: int) -> Pixels:
         dice, style = self.dice, self.dice.random()
         if dice.random() < 0.03:  # The square pixels of a camera's clock.
             coarse = resize(ink, ink.shape[1] // (pixel := dice.choice([2, 3])), len(ink) // pixel)

@@ -32,7 +32,10 @@ class Schedule:
 
 
 def save(path: Path, network: nn.Module, progress: Progress) -> None:
-    weights = {name: value.half() if value.dim() > 1 else value for name, value in network.state_dict().items()}
+    weights = {
+        name: value.half() if value.dim() > 1 and value.is_floating_point() else value
+        for name, value in network.state_dict().items()
+    }
     torch.save({"weights": weights, **vars(progress)}, partial := path.with_suffix(".partial"))
     partial.replace(path)
 
@@ -55,7 +58,7 @@ def fit(
 ) -> None:
     """Keep the weights from before the decay in `resume`, and a running average, which reads better, in `best`."""
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    named = dict(network.named_parameters())
+    named = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
     matrices = {name: w for name, w in named.items() if w.dim() > 1 and w.shape[1] > 3 and "head" not in name}
     # Where the processor has bfloat16 it trains twice as fast; elsewhere it is emulated, and far slower.
     halved = device.type == "cuda" or bool(torch.cpu._is_avx512_bf16_supported())
@@ -85,7 +88,7 @@ def fit(
             progress.core_hours += (time.process_time() - clock) / 3600
             if left >= schedule.decay:
                 save(resume, network, progress)
-            save(best, average.module if step > 1000 else network, progress)
+            save(best, average.module if step > 3000 else network, progress)
             log.info(
                 "%s: loss %.3f after %d samples and %.2f core-hours",
                 resume.stem,

@@ -65,6 +65,7 @@ class Lettering:
 
     ink: NDArray[np.uint8]
     boxes: list[tuple[int, int, int, int]]
+    spans: list[tuple[int, int]]  # Each character's left and right.
 
 
 def letter(text: str, face: Typeface, spacing: float = 0, word_spacing: float = 1) -> Lettering:
@@ -85,7 +86,7 @@ def letter(text: str, face: Typeface, spacing: float = 0, word_spacing: float = 
             np.maximum(spot, mask[: spot.shape[0], : spot.shape[1]], out=spot)
         lefts, tops, rights, bottoms = zip(*((x, y, x + m.shape[1], y + m.shape[0]) for x, y, m in glyphs), strict=True)
         boxes.append((min(lefts), min(tops), max(rights), max(bottoms)))
-    return Lettering(ink, boxes)
+    return Lettering(ink, boxes, [(x, x + mask.shape[1]) for glyphs in placed for x, _, mask in glyphs])
 
 
 def _glyph(font: ImageFont.FreeTypeFont, character: str) -> Glyph:

@@ -10,7 +10,7 @@ from indexer.filters import Filters
 Db = Annotated[Path, Option("--db", envvar="INDEXER_DB", metavar="FILE", help="The index.")]
 DEFAULT_DB = Path("index.db")
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
-Model = Annotated[str, Option(metavar="NAME|DIR", help="builtin, ppocr, or a model's folder.")]
+Model = Annotated[str, Option(metavar="NAME|DIR", help="builtin, ppocr, maxout, or a model's folder.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda|tensorrt", help="Where the networks run.")]
 Every = Annotated[float, Option(metavar="SECONDS", help="Time between detections where the picture keeps moving.")]
 Regions = Annotated[

@@ -26,10 +26,19 @@ def train(
     work: Annotated[
         Path | None, Option(metavar="DIR", help="For decoded data and checkpoints.  [default: OUTPUT/work]")
     ] = None,
+    maxout: Annotated[bool, Option("--maxout", help="Train the 2014 paper's network instead of ours.")] = False,
 ) -> None:
     """Train or fine-tune a model. Run it again to resume."""
     outcome = indexer.train(
-        output, data or (), public=public, start=start, minutes=minutes, decay=decay, only=only, work=work
+        output,
+        data or (),
+        public=public,
+        start=start,
+        minutes=minutes,
+        decay=decay,
+        only=only,
+        work=work,
+        maxout=maxout,
     )
     rows = (
         [name, f"{outcome.before[name]:.1f}" if name in outcome.before else "", f"{after:.1f}"]

@@ -26,7 +26,7 @@ class Nearby:
     def within(self, quad: Quad, reach: float) -> list[tuple[Track, Quad]]:
         xs, ys = zip(*quad.tolist(), strict=True)
         limits = (max(xs) + reach, max(ys) + reach, reach - min(xs), reach - min(ys))
-        near = (self._outwards < limits).all(1).nonzero()[0]
+        near = np.flatnonzero((self._outwards < limits).all(1))
         return [(self.tracks[number], self.quads[number]) for number in near.tolist()]
 
     def under(self, quad: Quad) -> list[Track]:

@@ -89,13 +89,13 @@ class ChangeMap:
             return None
         edges = self.probes[-1].edges
         strength = _strength(edges)
-        came = _over(cv2.min(self._steps[0], strength), 3 * FAINTEST)
+        came = _over(np.minimum(self._steps[0], strength), 3 * FAINTEST)
         if cv2.countNonZero(came) < TITLE_PIXELS:
             return None
         before = np.asarray(cv2.dilate(_strength(self._edges[0]), np.ones((3, 5), np.uint8)))
         for quad in titles:
             cv2.fillConvexPoly(before, np.round(with_margin(quad) / self.shrink).astype(np.int32), 0)
-        came &= cv2.compare(strength, cv2.addWeighted(before, 1.3, before, 0, 0), cv2.CMP_GT)
+        came &= _over(np.asarray(cv2.addWeighted(strength, 1, before, -1.3, 0)), 0)
         wander = np.asarray(cv2.addWeighted(self._steps[1], 1, strength, -0.12, 0), np.uint8)
         stayed = _counts(came & ~_over(wander, 2) & _over(np.asarray(cv2.absdiff(edges, self._detected)), 3 * FAINTEST))
         in_a_row = cv2.boxFilter(stayed, -1, (3, 2), normalize=False) >= TITLE_PIXELS
