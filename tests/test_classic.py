@@ -1,4 +1,5 @@
 import json
+import shutil
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -65,6 +66,8 @@ def test_maxout_spots_with_and_without_a_lexicon(sign, index):
 
 @pytest.mark.parametrize("spotter", ["builtin", "swt"])
 def test_mining_keeps_only_words_of_the_title(tmp_path, sign, spotter):
+    if spotter == "swt" and not shutil.which("tesseract"):
+        pytest.skip("needs Tesseract")
     (tmp_path / "titles.csv").write_text('My photos\n\nFile;Title\nsign.png;"Old harbor, at the marker"\ngone.jpg;x\n')
     assert classic.mine(tmp_path / "titles.csv", tmp_path / "mined", spotter) == 1
     assert [example.text for example in labelled_folder(tmp_path / "mined")] == ["HARBOR"]

@@ -1,8 +1,10 @@
 import os
+import resource
 import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import threading
 import time
 from contextlib import closing
@@ -13,6 +15,7 @@ from distributed import LocalCluster
 from footage import Caption, picture, spans, write_clip
 
 import indexer
+from store import database
 
 LONG = [("FERRY", 10, 12), ("HARBOR", 55, 125), ("MARKET", 118, 124), ("FINALE", 135, 140)]
 
@@ -88,6 +91,47 @@ def test_a_killed_run_resumes(tmp_path, index, seen, long_clip):
     assert index.check() == []
 
 
+def test_a_full_disk_costs_nothing(tmp_path, cli, index, seen, long_clip, harbor):
+    before = seen(harbor)
+
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (80_000, 80_000))
+
+    result = cli("ingest", long_clip, "--db", index.path, preexec_fn=limit_files)
+    assert result.returncode == 2 and "disk is full" in result.stderr.splitlines()[-1]
+    assert index.sightings(source=harbor) == before
+    assert spans(seen(long_clip)) == LONG and index.check() == []
+
+
+def test_a_locked_index_is_waited_for_and_then_named(index, seen, harbor, long_clip, monkeypatch):
+    seen(harbor)
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.2)
+    with closing(sqlite3.connect(index.path, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert index.search("harbor")
+        with pytest.raises(indexer.StoreError, match="locked"):
+            seen(long_clip)
+        monkeypatch.setattr(database, "BUSY_SECONDS", 30)
+        threading.Timer(0.5, other.rollback).start()
+        assert spans(seen(long_clip)) == LONG
+
+
+def test_memory_levels_off(tmp_path):
+    for number in range(30):
+        size = (8000, 6000) if number == 4 else (500 + 37 * number, 1300 - 29 * number)
+        picture([Caption("HARBOR")], size=size).save(tmp_path / f"{number:02}.jpg")
+    script = (
+        "import indexer, resource;"
+        "peak = lambda report: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss);"
+        "indexer.Index().ingest('.', workers=1, on_report=peak)"
+    )
+    # Through a shell, as a child's peak starts from its parent's size.
+    printed = subprocess.check_output(["sh", "-c", '"$0" -c "$1"; true', sys.executable, script], cwd=tmp_path)
+    peaks = list(map(int, printed.split()))
+    assert len(peaks) == 30 and peaks[-1] < 1.1 * peaks[5] < 1_200_000
+
+
 def _has_words(index):
     try:
         return bool(index.search("ferry"))
@@ -99,6 +143,11 @@ def test_two_ingests_share_a_file(index, long_clip, harbor):
     runs = [
         subprocess.Popen([*CLI, "ingest", *clips, "--db", index.path]) for clips in ([long_clip, harbor], [long_clip])
     ]
+    while not _has_words(index) and any(run.poll() is None for run in runs):
+        time.sleep(0.01)
+    while any(run.poll() is None for run in runs):
+        assert index.search("ferry")
+        time.sleep(0.02)
     assert [run.wait() for run in runs] == [0, 0]
     assert spans(index.sightings(source=long_clip)) == LONG
     assert len(index.sightings(source=harbor)) == 3

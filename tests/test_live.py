@@ -1,6 +1,7 @@
 """Streams, against servers on loopback."""
 
 import json
+import signal
 import socket
 import ssl
 import subprocess
@@ -8,17 +9,20 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import av
 import pytest
+from cameras import MEDIAMTX, Camera, ServedCamera, UdpCamera
+from conftest import CLI
 from footage import Caption, spans, write_clip
 
 import indexer
 from indexer.addresses import without_secrets
+from indexer.live import connection
 
 
 def play(listener, clips):
@@ -90,6 +94,82 @@ def test_a_stream_reconnects_alerts_and_keeps_its_secret(tmp_path, index, spotte
     assert [word.text for word in spotter.spot(tmp_path / "snapshot.png")] == ["HARBOR"]
     assert "Reconnecting" in caplog.text and "made-up" not in caplog.text
     assert b"made-up" not in index.path.read_bytes()
+
+
+@contextmanager
+def recording(index, address, **options):
+    stop = threading.Event()
+    with ThreadPoolExecutor() as threads:
+        run = threads.submit(index.ingest, address, stop=stop, **options)
+        try:
+            yield
+        finally:
+            stop.set()
+            run.result()
+
+
+@pytest.mark.parametrize("protocol", ["tcp", "udp", "rtsp", "rtmp", "hls"])
+def test_a_camera_that_is_paused_ended_and_restarted(tmp_path, index, spotter, protocol, caplog, monkeypatch):
+    if protocol not in ("tcp", "udp") and not MEDIAMTX:
+        pytest.skip("needs MediaMTX")
+    monkeypatch.setattr(connection, "STALL_SECONDS", 3)
+    own = {"tcp": Camera, "udp": UdpCamera}
+    with own[protocol]() if protocol in own else ServedCamera(protocol, tmp_path) as camera:
+        camera.word = "HARBOR"
+        wait_for(lambda: camera.sent or protocol == "tcp")
+        with recording(index, camera.address, spotter=spotter):
+            wait_for(lambda: index.search("harbor"))
+            camera.pause()
+            wait_for(lambda: "Reconnecting" in caplog.text)
+            camera.word = "MARKET"
+            camera.resume()
+            wait_for(lambda: index.search("market"))
+            camera.end()
+            camera.word = "FERRY"
+            camera.start()
+            wait_for(lambda: index.search("ferry"))
+    assert list(dict.fromkeys(word.text for word in index.sightings())) == ["HARBOR", "MARKET", "FERRY"]
+    assert "outage" in [reason for _, _, reason in index.sources()[0].gaps]
+    assert "made-up" not in caplog.text + str(index.sources()) + str(index.sightings())
+    assert b"made-up" not in index.path.read_bytes()
+
+
+def test_history_is_bounded_only_when_asked(index, spotter):
+    with Camera() as kept, Camera() as bounded:
+        kept.word = bounded.word = "HARBOR"
+        with (
+            recording(index, kept.address, spotter=spotter),
+            recording(index, bounded.address, spotter=spotter, keep=1),
+        ):
+            wait_for(lambda: len(index.search("harbor")) == 2)
+            kept.word = bounded.word = "MARKET"
+            wait_for(lambda: [hit.source for hit in index.search("harbor")] == [kept.address])
+            assert len(index.search("market")) == 2
+
+
+def test_under_load_frames_are_dropped_and_it_says_so(index, caplog, monkeypatch):
+    spotter = indexer.Spotter()
+    detect = spotter.model.detect
+    monkeypatch.setattr(spotter.model, "detect", lambda *arguments: time.sleep(1.5) or detect(*arguments))
+    with Camera() as camera, recording(index, camera.address, spotter=spotter, exhaustive=True):
+        wait_for(lambda: "dropping frames" in caplog.text)
+        camera.word = "MARKET"
+        wait_for(lambda: index.search("market"))
+    assert "overload" in [reason for _, _, reason in index.sources()[0].gaps]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_stalled_stream_can_be_stopped(index, how):
+    with Camera() as camera, subprocess.Popen([*CLI, "ingest", camera.address, "--db", index.path]) as process:
+        camera.word = "HARBOR"
+        try:
+            wait_for(lambda: index.search("harbor"))
+            camera.pause()
+            process.send_signal(how)
+            process.wait(5)
+        finally:
+            process.kill()
+    assert index.search("harbor") and index.check() == []
 
 
 def test_a_failing_address_keeps_its_secret(cli):

@@ -124,15 +124,52 @@ def test_a_local_playlist_opens_nothing(tmp_path, seen, playlist):
         seen(path)
 
 
-@pytest.mark.parametrize(
-    ("name", "word"),
-    [
-        ("anamorphic_title.mpg", "brothers"),
-        ("exif_orient_6.jpg", "bottom"),
-        ("gps_stop_sign.jpg", "stop"),
-        ("animated_text.gif", "button"),
-    ],
-)
-def test_real_awkward_files(data, seen, index, name, word):
-    seen(data / "formats" / name)
-    assert index.search(word, exact=True)
+def test_every_page_and_every_picture_of_an_animation_is_read(tmp_path, seen, index, spotter):
+    first, second, larger = (
+        picture([WORD], 2),
+        picture([Caption("MARKET")]),
+        picture([Caption("FERRY")], size=(500, 700)),
+    )
+    first.save(tmp_path / "scan.tiff", save_all=True, append_images=[second, larger])
+    assert spans(seen(tmp_path / "scan.tiff")) == [("HARBOR", 0, 1), ("MARKET", 1, 2), ("FERRY", 2, 3)]
+    index.save_frame(index.search("ferry")[0], tmp_path / "page.png")
+    assert [word.text for word in spotter.spot(tmp_path / "page.png")] == ["FERRY"]
+    first.save(tmp_path / "loop.webp", save_all=True, append_images=[second], duration=[400, 1200])
+    assert spans(seen(tmp_path / "loop.webp")) == [("HARBOR", 0, 0.4), ("MARKET", 0.4, 1.6)]
+
+
+def test_cover_art_beside_the_video(tmp_path, seen):
+    def cover(clip, _):
+        art = clip.add_stream("mjpeg", 1, width=1280, height=720, pix_fmt="yuvj420p")
+        art.disposition = av.stream.Disposition.attached_pic.value
+        clip.mux(art.encode(av.VideoFrame.from_image(picture([Caption("COVER")], size=(1280, 720)))))
+
+    assert spans(seen(write_clip(tmp_path / "clip.mp4", [WORD], 4, setup=cover))) == [("HARBOR", 2, 3)]
+
+
+REAL = {
+    "anamorphic_title.mpg": "brothers",
+    "animated_text.gif": "button",
+    "exif_orient_1.jpg": "bottom",
+    "exif_orient_5.jpg": "bottom",
+    "exif_orient_6.jpg": "bottom",
+    "gopro_gps.mp4": None,
+    "gps_stop_sign.jpg": "stop",
+    "gps_street_italy.jpg": None,
+    "hdr10_av1.mp4": None,
+    "hlg10_location.mp4": None,
+    "rot90_iphone_code.mov": "profile",
+    "tiled_arrow.heic": None,
+    "ts_start_offset.ts": "cpac",
+}
+
+
+@pytest.mark.parametrize(("name", "word"), REAL.items())
+def test_real_awkward_files(data, spotter, index, name, word):
+    assert index.ingest(data / "formats" / name, spotter=spotter)[0].outcome == "indexed"
+    assert not word or index.search(word)
+
+
+def test_a_song_with_a_cover_is_refused(data, seen):
+    with pytest.raises(indexer.InputError, match="not a video"):
+        seen(data / "formats" / "cover_art.mp3")

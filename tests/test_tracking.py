@@ -90,3 +90,25 @@ def test_start_and_end(seen, harbor):
 @pytest.mark.parametrize(("start", "end", "speed"), [(1, 2.4, 90), (0.72, 2.04, -70), (0.48, 1.88, 150)])
 def test_a_moving_word_has_exact_ends_too(tracked, start, end, speed):
     assert spans(tracked([Caption("HARBOR", start, end, (200, 150), speed=speed)], 3)) == [("HARBOR", start, end)]
+
+
+def test_spaces_survive_small_compressed_text(tracked, index):
+    captions = [Caption("Total product sales", size=14), Caption("8709 2221 6898", at=(120, 220), size=14)]
+    tracked(captions, 1, options={"crf": "36"})
+    assert [index.search(word)[0].match for word in ("sales", "2221")] == ["exact", "exact"]
+
+
+def test_upright_digits_are_never_turned_over(tracked):
+    captions = [Caption(text, at=(60 + 180 * n, 150)) for n, text in enumerate(["44", "1999", "906"])]
+    assert spans(tracked(captions, 2, {"exhaustive": True}, ground=panning())) == [(c.text, 0, 2) for c in captions]
+
+
+def test_a_clock_buries_nothing_and_can_be_ignored(tracked, index):
+    clock = [Caption(f"12:{n // 60:02}:{n % 60:02}", n, n + 1, (500, 10), 24) for n in range(70)]
+    captions = [*clock, Caption("GATE 12", 30, 32)]
+    tracked(captions, 70, rate=4)
+    assert [hit.line for hit in index.search("12")][:1] == ["GATE 12"] and len(index.search("12")) < 4
+    assert [word.text for word in tracked(captions, 70, {"ignore_regions": ["0.7,0,0.3,0.2"]}, rate=4)] == [
+        "GATE",
+        "12",
+    ]

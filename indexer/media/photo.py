@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from engine.geometry import Picture
 from engine.pictures import to_rgb
@@ -33,12 +33,20 @@ def open_photo(path: Path) -> Iterator[Image.Image]:
             raise InputError(f"{path}: the picture is damaged ({error}).") from error
 
 
+def has_pages(image: Image.Image) -> bool:
+    """A TIFF's further pictures count unless they are smaller copies of the first."""
+    if image.format not in ("TIFF", "WEBP", "AVIF") or not getattr(image, "is_animated", False):
+        return False
+    image.seek(1)
+    return not (image.format == "TIFF" and image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1)
+
+
 def is_photo(path: Path) -> bool:
-    """Animated GIF and PNG, and motion JPEG, are video."""
+    """Animations, files of several pages, and motion JPEG are video."""
     try:
         with open_photo(path) as image:
             moving = image.format in ("GIF", "PNG") and getattr(image, "is_animated", False)
-            return not moving and path.suffix.lower() not in (".mjpg", ".mjpeg")
+            return not moving and not has_pages(image) and path.suffix.lower() not in (".mjpg", ".mjpeg")
     except NotMediaError:
         return False
 

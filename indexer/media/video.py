@@ -16,6 +16,7 @@ from indexer.errors import InputError, NotMediaError
 from indexer.limits import check_picture_size
 from indexer.media.decoding import Decoder, hardware_decoding, main_video
 from indexer.media.frame import Display, Frame
+from indexer.media.pages import as_video
 from indexer.media.timeline import Clock, frame_seconds, may_jump, with_times
 
 SEGMENT_SECONDS = 60
@@ -59,7 +60,11 @@ def open_video(path: Path, gpu: bool = False) -> Iterator[tuple[InputContainer, 
     try:
         # The prefix keeps a name with a colon from being taken for a protocol.
         with av.open(
-            f"file:{path}", "r", container_options=options, metadata_errors="replace", hwaccel=hardware_decoding(gpu)
+            f"file:{as_video(path)}",
+            "r",
+            container_options=options,
+            metadata_errors="replace",
+            hwaccel=hardware_decoding(gpu),
         ) as container:
             if (stream := main_video(container)) is None:
                 raise NotMediaError(f"{path}: it has no video that can be decoded.")

@@ -105,7 +105,9 @@ def view(
 
 
 def _media_type(path: Path) -> str | None:
-    with video.open_video(path) as (container, _):
+    with video.open_video(path) as (container, stream):
+        if stream.codec_context.name == "png":  # A copy of its pages, not the file itself.
+            return None
         return {"mov": "video/mp4", "matroska": "video/webm"}.get(container.format.name.partition(",")[0])
 
 
