@@ -63,12 +63,13 @@ def main(folder: Path) -> None:
     index, (north, east) = indexer.Index(folder / "index.db"), TOWN
     places = {f"within {within}": {"near": TOWN, "within": within} for within in ("100m", "1km", "20km")}
     for name, place in (places | {"in a box": {"bbox": (east, north, east + 0.02, north + 0.02)}}).items():
-        seconds = []
-        for query in QUERIES:
-            began = time.perf_counter()
-            index.search(query, **place)
-            seconds.append(time.perf_counter() - began)
-        show(name, 1000 * np.array(seconds))
+        for exact in (False, True):
+            seconds = []
+            for query in QUERIES:
+                began = time.perf_counter()
+                index.search(query, exact=exact, **place)
+                seconds.append(time.perf_counter() - began)
+            show(name + ", without near matches" * exact, 1000 * np.array(seconds))
     with serving(index.path) as address, chromium() as browser:
         (page := browser.new_page()).goto(address)
         results, thumbnails = np.array([page.evaluate(TYPE, query) for query in QUERIES]).T

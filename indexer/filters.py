@@ -21,7 +21,6 @@ from store.scope import Scope
 
 Location = str | os.PathLike[str]
 USUAL_REACH = 250  # Metres.
-MANY_SOURCES = 3000  # Where this many pass through a place, it is quicker to test words than to list the sources.
 
 
 class Filters(TypedDict, total=False):
@@ -105,5 +104,7 @@ def _at_place(connection: sqlite3.Connection, scope: Scope, filters: Filters) ->
     )
     if not routes.any_stored(connection):
         raise InputError("No source in the index has a position. Ingest footage with GPS, or give it a --gpx track.")
-    passing = min((routes.passing(connection, box, MANY_SOURCES) for box in scope.boxes), key=len)
-    return scope if len(passing) >= MANY_SOURCES else _among(scope, passing)
+    for box in scope.boxes:
+        if (passing := routes.passing(connection, box)) is not None:
+            scope = _among(scope, passing)
+    return scope

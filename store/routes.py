@@ -7,6 +7,7 @@ from collections.abc import Callable
 from store.earth import Bounds
 from store.records import Fix, Route, compact
 
+MANY_WORDS = 80_000
 Place = tuple[float | None, float | None, float | None]  # Latitude, longitude, and the bearing to the word.
 
 
@@ -17,22 +18,21 @@ def get(connection: sqlite3.Connection, ingest_id: int | None) -> Route | None:
 
 def put(connection: sqlite3.Connection, ingest_id: int | None, route: Route | None) -> None:
     connection.execute("DELETE FROM routes WHERE ingest_id = ?", [ingest_id])
-    connection.execute("DELETE FROM extents WHERE ingest_id = ?", [ingest_id])
     if route:
-        _, latitudes, longitudes, _ = zip(*route.fixes, strict=True)
-        extent = min(longitudes), max(longitudes), min(latitudes), max(latitudes)
         row = ingest_id, route.origin, compact(route.fixes), route.view_degrees
         connection.execute("INSERT INTO routes VALUES (?, ?, ?, ?)", row)
-        connection.execute("INSERT INTO extents VALUES (?, ?, ?, ?, ?)", [ingest_id, *extent])
 
 
 def any_stored(connection: sqlite3.Connection) -> bool:
     return bool(connection.execute("SELECT 1 FROM routes").fetchone())
 
 
-def passing(connection: sqlite3.Connection, bounds: Bounds, limit: int) -> set[int]:
-    """The ingests whose routes may pass through the bounds."""
-    query = f"SELECT ingest_id FROM extents WHERE east >= ? AND north >= ? AND west <= ? AND south <= ? LIMIT {limit}"
+def passing(connection: sqlite3.Connection, bounds: Bounds) -> set[int] | None:
+    """The ingests with words inside the bounds, or None if there are too many at those latitudes to go through."""
+    strip = "FROM words INDEXED BY words_by_place WHERE latitude BETWEEN ?2 AND ?4"
+    if connection.execute(f"SELECT 1 {strip} LIMIT 1 OFFSET {MANY_WORDS}", bounds).fetchone():
+        return None
+    query = f"SELECT DISTINCT ingest_id {strip} AND longitude BETWEEN ?1 AND ?3"
     return {row[0] for piece in bounds.pieces() for row in connection.execute(query, piece)}
 
 

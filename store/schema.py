@@ -52,6 +52,7 @@ CREATE INDEX words_by_term ON words (term, ingest_id DESC, start, end, confidenc
 CREATE INDEX words_by_free_term ON words (free_term, ingest_id DESC, start) WHERE free_term IS NOT NULL;
 CREATE INDEX words_in_doubt ON words (term, confidence) WHERE doubtful;
 CREATE INDEX words_by_time ON words (ingest_id, start);
+CREATE INDEX words_by_place ON words (latitude, longitude, ingest_id) WHERE latitude IS NOT NULL;
 
 -- Words that were on screen side by side. A word is in several lines if its neighbours changed.
 CREATE TABLE lines (
@@ -88,7 +89,6 @@ CREATE TABLE routes (
     fixes TEXT NOT NULL,
     view_degrees REAL NOT NULL
 );
-CREATE VIRTUAL TABLE extents USING rtree (ingest_id, west, east, south, north);
 
 CREATE VIEW sources AS
 SELECT id, source, kind, model, duration, datetime(recorded_at, 'unixepoch') AS recorded_utc,

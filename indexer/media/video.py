@@ -55,16 +55,14 @@ class Plan:
 
 
 @contextmanager
-def open_video(path: Path, gpu: bool = False) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+def open_video(path: Path, gpu: bool = False, shown: bool = False) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    """Unless its frames are to be `shown`, an MP4's header says enough, and FFmpeg need not decode some to find out."""
     options = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS}
+    probing = {"skip_frame": "all"} if not shown and path.suffix.lower() in (".mp4", ".mov") else {}
+    name = f"file:{as_video(path)}"  # The prefix keeps a name with a colon from being taken for a protocol.
     try:
-        # The prefix keeps a name with a colon from being taken for a protocol.
         with av.open(
-            f"file:{as_video(path)}",
-            "r",
-            container_options=options,
-            metadata_errors="replace",
-            hwaccel=hardware_decoding(gpu),
+            name, "r", None, probing, options, metadata_errors="replace", hwaccel=hardware_decoding(gpu)
         ) as container:
             if (stream := main_video(container)) is None:
                 raise NotMediaError(f"{path}: it has no video that can be decoded.")
@@ -191,7 +189,7 @@ def _from_entry(
 def _timed(
     path: Path, entry: Entry | None, reel: Reel, seek: bool = True
 ) -> Iterator[tuple[float, float, av.VideoFrame, Display]]:
-    with open_video(path, reel.gpu) as (container, stream):
+    with open_video(path, reel.gpu, shown=True) as (container, stream):
         jumps = may_jump(container)
         if entry and seek:
             if (found := _from_entry(container, stream, entry)) is None:

@@ -6,7 +6,7 @@ import { playerView } from "./player.js";
 import { resultsView } from "./results.js";
 import { sourcesView } from "./sources.js";
 
-const TYPING_MS = 90;
+const TYPING_MS = 60;
 const [form, main, busy, filters, toggle] = ["form", "main", "#busy", "#filters", "#show-filters"].map((selector) =>
   document.querySelector(selector),
 );
