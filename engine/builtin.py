@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.cores import word_boxes
 from engine.crops import LINE_HEIGHT, normalise, reading_width, resize, to_grey
@@ -59,9 +60,24 @@ class Builtin:
             picture, scale = resize(picture[: height * step, : width * step], width, height), scale * step
 
     def read(self, crops: Sequence[Picture]) -> list[Reading]:
+        """Narrow letters crowd their columns, so a crowded line that is in doubt is read again, wider."""
+        greys = [to_grey(crop) for crop in crops]
+        readings = self._read(greys, 1)
+        again = [number for number, reading in enumerate(readings) if _crowded(reading)]
+        for number, reading in zip(again, self._read([greys[number] for number in again], 1.4), strict=True):
+            readings[number] = reading
+        return readings
+
+    def _read(self, greys: Sequence[NDArray[np.uint8]], stretch: float) -> list[Reading]:
         readings = {}
-        for width, batch in by_width([reading_width(crop.shape[1] / len(crop)) for crop in crops]):
-            lines = np.stack([normalise(resize(to_grey(crops[number]), width, LINE_HEIGHT)) for number in batch])
+        for width, batch in by_width([reading_width(stretch * grey.shape[1] / len(grey)) for grey in greys]):
+            lines = np.stack([normalise(resize(greys[number], width, LINE_HEIGHT)) for number in batch])
             for number, (probabilities, classes) in zip(batch, self.reader(lines[:, None]), strict=True):
                 readings[number] = Reading.of(Evidence(self._codes[classes.astype(int)], probabilities))
-        return [readings[number] for number in range(len(crops))]
+        return [readings[number] for number in range(len(greys))]
+
+
+def _crowded(reading: Reading) -> bool:
+    """A line that is nearly all doubt is illegible at any width."""
+    doubts = reading.evidence.probabilities[:, 0] < 0.7
+    return len(reading.text) > 0.28 * len(doubts) and 0 < doubts.mean() < 0.2

@@ -41,7 +41,7 @@ def decide(model: Model, spottings: Sequence[Spotting], lexicon: Lexicon | None,
 
     def confidence(term: str) -> float:
         best = sorted((confidence_of(model, view.reading, term, view.belief) for view in views), reverse=True)[:2]
-        return sum(best) / len(best)
+        return (2 * best[0] + best[-1]) / 3
 
     term = lexicon and (lexicon.nearest(readings) if lexicon_only else lexicon.guide(readings))
     if not lexicon or not term:

@@ -1,5 +1,6 @@
 """From regions to words: read each line, cut it at its spaces, and settle overlaps."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,6 +12,7 @@ from engine.geometry import Picture, Quad, bounds, direction, is_steep, line_aro
 from engine.model import Model, Reading, Region
 
 SPACE = 0.15  # The chance of a space that parts two letters. It takes less where the detector parts them too.
+_TWO_WORDS = re.compile(r"(?<!\S)[A-Z]{3,}/(?=[A-Z]{3,}(?!\S))")  # As on a sign: EXIT/SORTIE, but no path or date.
 LONGEST_LINE = 200  # In text heights. A longer region is squeezed to this, which bounds the work on a stray thin one.
 
 
@@ -66,10 +68,14 @@ def cut_words(model: Model, region: Region, reading: Reading) -> list[Spotting]:
     owners = np.maximum(starts - middles[:, None], middles[:, None] - ends).argmin(1).tolist()
     spaces = (reading.evidence.probabilities * (reading.evidence.codes == ord(" "))).sum(1)
 
+    slashes = {found.end() for found in _TWO_WORDS.finditer(text)}
+
     def parted(a: int, b: int) -> bool:
         gap = (starts[owners[b]] - ends[owners[a]]) * length / count / height
         if b > a + 1 or not (text[a].isalnum() and text[b].isalnum()):
-            return bool(b > a + 1 or (owners[a] != owners[b] and spaces[columns[a] : columns[b]].sum() > 0.15))
+            return bool(
+                b > a + 1 or b in slashes or (owners[a] != owners[b] and spaces[columns[a] : columns[b]].sum() > 0.15)
+            )
         return bool(
             gap > 0.6 or spaces[columns[a] : columns[b]].sum() > (SPACE if owners[a] == owners[b] else SPACE / 5)
         )

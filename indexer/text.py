@@ -3,7 +3,7 @@
 import re
 
 _UNSPACED = "\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Thai, Lao, Chinese and Japanese.
-_ADDED_SPACE = re.compile(f"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])")
+_ADDED_SPACE = re.compile(f"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])|(?<=[A-Z]{{3}}/) (?=[A-Z])")
 
 
 def printable(text: str) -> str:
@@ -12,5 +12,5 @@ def printable(text: str) -> str:
 
 
 def natural(words: str) -> str:
-    """Without spaces between the words of scripts that use none."""
-    return words if words.isascii() else _ADDED_SPACE.sub("", words)
+    """Without the spaces that were put between words: in scripts that use none, and in EXIT/SORTIE."""
+    return words if words.isascii() and "/" not in words else _ADDED_SPACE.sub("", words)

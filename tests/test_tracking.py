@@ -112,3 +112,14 @@ def test_a_clock_buries_nothing_and_can_be_ignored(tracked, index):
         "GATE",
         "12",
     ]
+
+
+def test_a_word_that_is_wiped_in_is_stored_whole(tracked):
+    captions = [Caption("communica", 1, 1.32), Caption("communicate", 1.32)]
+    assert [word.text for word in tracked(captions, 3)] == ["communicate"]
+
+
+def test_two_languages_on_a_sign_are_two_words(tracked, index):
+    words = tracked([Caption("EXIT/SORTIE"), Caption("docs/figures", at=(120, 250))], 1)
+    assert [word.text for word in words] == ["EXIT/", "SORTIE", "docs/figures"]
+    assert index.search("sortie")[0].parts() == ["EXIT/", "SORTIE", ""]

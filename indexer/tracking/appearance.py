@@ -11,6 +11,7 @@ from indexer.media.frame import Frame
 HEIGHT = 22
 FADED = 4  # A word with this many times less contrast is gone.
 GONE = 3.0
+PERSISTING = 0.65
 SAME = 0.2  # A `difference` below this is noise; one changed stroke gives more.
 
 
@@ -35,3 +36,12 @@ class Appearance:
             return GONE
         error = self.strokes - strokes * min(1.6, max(0.6, gain))
         return float(cv2.blur(error * error, (5, 5)).max()) / (2 * self.energy)
+
+    def persists(self, frame: Frame, shift: NDArray[np.float32]) -> bool:
+        """Whether every letter's strokes are still there, whatever has come between them."""
+        letter = np.ones(min(self.width, HEIGHT // 2))
+        shared, own = (
+            np.convolve((self.strokes * strokes).sum(0), letter, "valid")
+            for strokes in (self._strokes(frame, self.area + shift), self.strokes)
+        )
+        return bool((shared > PERSISTING * own)[own > 0.6 * own.mean()].all())

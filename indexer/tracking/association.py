@@ -51,7 +51,8 @@ def same_text(old: Track, new: Track) -> bool:
     if not a or not b:
         return not (old.still and new.still)
     likeness = Levenshtein.normalized_similarity(a, b)
-    if not (old.still and new.still) and likeness >= 0.4 and min(first.confidence, second.confidence) < 0.6:
+    least = 0.4 if not (old.still and new.still) else 0.7 if (a + b).isalpha() else 1
+    if likeness >= least and min(first.confidence, second.confidence) < 0.6:
         return True
     if likeness >= 0.5 and max(
         first.reading.score([b])[0] - first.reading.certainty, second.reading.score([a])[0] - second.reading.certainty

@@ -33,7 +33,9 @@ def detect(model: Model, picture: Picture, windows: Sequence[Window], known: Nea
         if cut := [
             quad
             for quad, edges in zip(boxes, bounds(boxes), strict=True)
-            if not within(edges, window, 2, picture) and size(quad)[0] > CONTEXT[0] + 8 and not known.under(quad)
+            if not within(edges, window, 2, picture)
+            and size(quad)[0] > CONTEXT[0] + 8
+            and not spans(known.under(quad), quad)
         ]:
             step = 64 * (1 + int(max(size(quad)[1] for quad in cut) // 48))
             left, top, right, bottom = window

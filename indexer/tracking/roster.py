@@ -23,6 +23,8 @@ from indexer.tracking.change import ChangeMap
 from indexer.tracking.motion import Course, courses
 from indexer.tracking.track import ILLEGIBLE, NOWHERE, Track
 
+CLEAR = 0.93  # Two readings this confident that differ are two words.
+
 
 class Roster:
     def __init__(self, frames: Sequence[Frame], change: ChangeMap, every: float, snapshots: bool) -> None:
@@ -78,7 +80,8 @@ class Roster:
         missing = Nearby([*self.doubted, *self.lost], frame.start)
         taken: set[Track] = set()
         arrivals: list[tuple[Track, Track | None]] = []
-        for new in self._respaced([Track.of(word, frame) for word in words], missing, taken):
+        read = self._respaced([Track.of(word, frame) for word in words], known, missing, taken)
+        for new in self._upheld(read, taken):
             if under := known.under(new.quad):
                 if len(under) == 1 and spans(under, new.quad) and spans([new], under[0].quad):
                     new.still = under[0].still
@@ -88,7 +91,9 @@ class Roster:
                 if weaker or spans(under, new.quad) or not spans([new], under[0].quad):
                     continue
             earlier = self.change.probes[-2].frame if len(self.change.probes) > 1 else None
-            new.still = earlier is not None and new.appearance.difference(earlier, NOWHERE) < 2.5 * SAME
+            new.still = earlier is not None and (
+                new.appearance.difference(earlier, NOWHERE) < 2.5 * SAME or new.appearance.persists(earlier, NOWHERE)
+            )
             if old := None if under else predecessor(new, missing, taken):
                 taken.add(old)
             if old in self.doubted:
@@ -109,7 +114,7 @@ class Roster:
             self._note_lines(picture)
         self._looked = frame.start
 
-    def _respaced(self, read: list[Track], missing: Nearby, taken: set[Track]) -> list[Track]:
+    def _respaced(self, read: list[Track], known: Nearby, missing: Nearby, taken: set[Track]) -> list[Track]:
         """Where the same letters are read with a space fewer or more, the parted words stand. Returns the others."""
         frame, around = self.frames[-1], Nearby(read, self.frames[-1].start)
         done = set()
@@ -117,7 +122,7 @@ class Roster:
             olds = [old for old in missing.under(new.quad) if old in self.doubted and old.still]
             if new in done or not olds:
                 continue
-            if spell_together(olds, new):
+            if spell_together(olds + known.under(new.quad), new):
                 done.add(new)
                 for old in olds:
                     old.appearance = Appearance(frame, old.quad)
@@ -137,6 +142,41 @@ class Roster:
             self.doubted = {track: course for track, course in self.doubted.items() if track not in olds}
         return [new for new in read if new not in done]
 
+    def _over_motion(self, track: Track) -> bool:
+        """Whether it is a word whose ground may have changed and not its letters. In a number, one stroke matters."""
+        return not track.is_number and self.change.touches(self.change.restless, track.quad)
+
+    def _upheld(self, read: list[Track], taken: set[Track]) -> list[Track]:
+        """A title whose strokes persist over moving ground stands, unless it has grown or clearly reads otherwise.
+
+        Returns the new words that are not such titles missed in part, run together or misread.
+        """
+        frame = self.frames[-1]
+        standing = [
+            old
+            for old in self.doubted
+            if old.is_title and self._over_motion(old) and old.appearance.persists(frame, old.shift)
+        ]
+        if not standing:
+            return read
+        titles, others = Nearby(standing, frame.start), []
+        for new in read:
+            olds = titles.under(new.quad)
+            alike = len(olds) == 1 and spans([new], olds[0].quad)
+            clear = alike and min(olds[0].best.confidence, new.best.confidence) > CLEAR
+            if not spans(olds, new.quad) or clear:
+                others.append(new)
+                standing = [old for old in standing if old not in olds]
+            elif alike:
+                new.still = True
+                olds[0].absorb(new)
+        for old in standing:
+            del self.doubted[old]
+            old.end, old.unsteady = frame.end, True
+        self.showing += standing
+        taken.update(standing)
+        return others
+
     def _resume(self, old: Track, new: Track) -> None:
         old.unsteady = self.doubted.pop(old, None) is not None
         old.absorb(new)
@@ -149,7 +189,7 @@ class Roster:
         probes = list(self.change.probes)[::-1]
         paths = dict(zip(moving, courses([track.quad for track in moving], probes, self.change.shrink), strict=True))
         for track in tracks:
-            now, (first, shift) = track.start, track.last_showing(backwards, paths.get(track))
+            now, (first, shift) = track.start, track.last_showing(backwards, paths.get(track), self._over_motion(track))
             track.start = first.start
             if not track.still and track.start < now:
                 if track.appearance.difference(first, NOWHERE) < SAME:
@@ -182,7 +222,7 @@ class Roster:
         forwards = [earlier for earlier in self.frames if earlier.start >= self._looked]
         for track, course in self.doubted.items():
             if track.best.confidence > ILLEGIBLE:
-                last, moved = track.last_showing(forwards, course)
+                last, moved = track.last_showing(forwards, course, self._over_motion(track))
                 track.end = last.end
                 if course and not track.still:
                     track.shift = track.shift + moved

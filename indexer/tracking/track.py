@@ -24,6 +24,16 @@ LENIENT = 4 * SAME
 NOWHERE = np.zeros(2, np.float32)
 
 
+def _is_part(view: Spotting, other: Spotting) -> bool:
+    """Whether a view caught only one end of the word, as it was wiped in or slid out."""
+    part, whole = view.reading.term, other.reading.term
+    return (
+        len(part) < len(whole)
+        and other.confidence > 0.9 * view.confidence
+        and (whole.startswith(part) or whole.endswith(part))
+    )
+
+
 @dataclass(eq=False)
 class Track:
     latest: Spotting
@@ -64,6 +74,10 @@ class Track:
         return next(iter(self.views))
 
     @property
+    def is_number(self) -> bool:
+        return any(map(str.isdigit, self.best.reading.term))
+
+    @property
     def is_title(self) -> bool:
         return self.still and self.best.confidence > 0.5
 
@@ -79,7 +93,7 @@ class Track:
         for, except in numbers, where one digit is what changes.
         """
         settled = self.best.confidence > SURE or self.reads > KEPT_VIEWS
-        if settled and time - self.read_at < TRUSTED_SECONDS and not any(map(str.isdigit, self.best.reading.term)):
+        if settled and time - self.read_at < TRUSTED_SECONDS and not self.is_number:
             return LENIENT if moved or self.unsteady else SAME
         return 1.5 * SAME if moved else SAME
 
@@ -98,12 +112,16 @@ class Track:
         self.latest, self.appearance, self.end = later.latest, later.appearance, later.end
         self.read_at = later.read_at
         self.shift, self.still, self.reads = later.shift, later.still, self.reads + 1
-        self.views = dict(sorted((self.views | later.views).items(), key=lambda view: -view[0].confidence)[:KEPT_VIEWS])
+        views = self.views | later.views
+        whole = (view for view in views if not any(_is_part(view, other) for other in views))
+        self.views = {view: views[view] for view in sorted(whole, key=lambda view: -view.confidence)[:KEPT_VIEWS]}
 
-    def last_showing(self, frames: Sequence[Frame], course: Course | None) -> tuple[Frame, NDArray[np.float32]]:
+    def last_showing(
+        self, frames: Sequence[Frame], course: Course | None, busy: bool
+    ) -> tuple[Frame, NDArray[np.float32]]:
         """The frames lead away from one that shows the word, forwards or backwards.
 
-        Find the last that does, and how far the word has moved in it.
+        Find the last that does, and how far the word has moved in it. `busy` says that the ground is moving.
         """
 
         def difference(frame: Frame) -> float:
@@ -118,6 +136,8 @@ class Track:
         last = len(frames) - 1
         if farthest >= SAME:
             last = bisect_left(frames, True, 1, max(1, last), key=lambda frame: difference(frame) > limit) - 1
+        while busy and last + 1 < len(frames) and self.appearance.persists(frames[last + 1], self.shift):
+            last, course = last + 1, None
         if course is None or self.still:
             return frames[last], NOWHERE
         moved = course.at(frames[last].start)
