@@ -1,7 +1,6 @@
 """Ingest beside decoding alone, on 1080p clips that it generates in a folder: `python benchmarks/ingest.py FOLDER`."""
 
 import cProfile
-import os
 import pstats
 import subprocess
 import sys
@@ -49,12 +48,16 @@ def decode(clip: Path) -> None:
             pass
 
 
-def command(*arguments) -> str:
-    began = time.perf_counter()
-    usage = os.wait4(
-        subprocess.Popen(["indexer", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0
-    )[2]
-    return f"{time.perf_counter() - began:.2f} s, peak {usage.ru_maxrss // 1024} MB"
+def command(*arguments) -> tuple[float, int]:
+    """Seconds, and the largest process's peak in MB. A small launcher runs it: a peak starts from the parent's size."""
+    launcher = (
+        "import resource, subprocess, sys, time; began = time.perf_counter();"
+        "status = subprocess.run(sys.argv[1:], capture_output=True).returncode;"
+        "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024);"
+        "sys.exit(status > 1)"
+    )
+    seconds, peak = subprocess.check_output([sys.executable, "-c", launcher, "indexer", *map(str, arguments)]).split()
+    return round(float(seconds), 2), int(peak)
 
 
 def main(folder: Path, db: Path) -> None:
@@ -66,9 +69,9 @@ def main(folder: Path, db: Path) -> None:
     for name, (captions, seconds, ground) in recipes.items():
         if not (clip := folder / f"{name}.mp4").exists():
             write_clip(clip, captions, seconds, SIZE, ground=ground)
-    for name in recipes:  # Before a model is loaded here: a child's peak starts from its parent's size.
-        print(f"{name}: the ingest command takes {command('ingest', folder / f'{name}.mp4', '--db', db)}")
-    print(f"the search command takes {command('search', WORDS[510], '--db', db)}")
+    for name in recipes:
+        print(f"{name}: the ingest command's seconds and MB:", *command("ingest", folder / f"{name}.mp4", "--db", db))
+    print("the search command's seconds and MB:", *command("search", WORDS[510], "--db", db))
     index, options = indexer.Index(db), {"spotter": indexer.Spotter(), "force": True, "workers": 1}
     for name in recipes:
         index.ingest(clip := folder / f"{name}.mp4", **options)

@@ -57,7 +57,7 @@ def titles(path: Path) -> dict[Path, str]:
             column = next((number for number, cell in enumerate(row) if cell.lower() == "title"), column)
         elif len(row) > 1:
             cells = row[column : column + 1] if column is not None else (cell for cell in row if cell != names[0])
-            found[path.parent / names[0].replace("\\", "/")] = " ".join(cells)
+            found[path.parent / names[0].replace("\\", "/")] = " ".join(" ".join(cells).split())
     if not found:
         raise InputError(f"{path}: no row has a picture's file name and a title, parted by a tab, comma or semicolon.")
     return found
@@ -66,8 +66,8 @@ def titles(path: Path) -> dict[Path, str]:
 def _rows(text: str, path: Path) -> tuple[list[list[str]], str | None]:
     """The rows that are not empty, and the separator if there is one."""
     lines = [line for line in text.replace("\x1a", "").splitlines() if line.strip() and not line.startswith("```")]
-    body = lines[-max(1, len(lines) * 2 // 3) :][:1000]  # A title may stand above the table.
-    plain = [re.sub(r'"[^"]*"|(?<=\d),(?=\d{3}\b)', "", line) for line in body]
+    plain = re.sub(r'"[^"]*"|(?<=\d),(?=\d{3}\b)', "", "\n".join(lines[:1500])).split("\n")
+    plain = plain[-max(1, len(plain) * 2 // 3) :]  # A title may stand above the table.
     separator = next((mark for mark in "\t;," if plain and all(mark in line for line in plain)), None)
     if separator:
         try:

@@ -79,7 +79,7 @@ def test_mining_keeps_only_words_of_the_title(tmp_path, sign, spotter):
 @pytest.mark.parametrize(
     "saved",
     [
-        b"a.jpg,Caf\xc3\xa9 Nord\n",
+        b'a.jpg,"Caf\xc3\xa9\nNord"\n',
         "\ufefftitle\tviews\tfile\r\nCafé Nord\t3\ta.jpg\r\n\r\n".encode("utf-16-le"),
         b'sep=;\r\nimage;TITLE\r\n;\r\n"a.jpg";"Caf\xe9 Nord"\r\n',
     ],

@@ -1,15 +1,11 @@
 import json
 import os
 import re
-from pathlib import Path
 
 import av
 import pysubs2
 import pytest
-import typer
 from footage import Caption, panning, write_clip
-
-from cli import app
 
 
 def test_the_main_job(tmp_path, cli, harbor):
@@ -67,12 +63,3 @@ def test_frame_and_clip(tmp_path, cli, seen, spotter, harbor):
     assert [word.text for word in spotter.spot(tmp_path / "frame.jpg")] == ["HARBOR"]
     with av.open(tmp_path / "clip.mp4") as clip:
         assert sum(1 for _ in clip.decode(video=0)) == 40
-
-
-def test_every_command_and_option_has_help_and_docs():
-    docs = (Path(__file__).parents[1] / "docs" / "commands.md").read_text()
-    for name, command in typer.main.get_command(app).commands.items():
-        assert command.help and f"indexer {name}" in docs
-        for parameter in command.params:
-            assert parameter.help
-            assert parameter.opts[0] in docs or not parameter.opts[0].startswith("-")

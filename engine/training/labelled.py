@@ -34,7 +34,12 @@ class Example:
 
 
 def _points(values: object) -> NDArray[np.float32]:
-    return np.array(values, np.float32).reshape(-1, 2)
+    return np.asarray_chkfinite(values, np.float32).reshape(-1, 2)
+
+
+def _text(value: str | float) -> str:
+    """A spreadsheet may have made a number of it. A null raises an `AttributeError`."""
+    return normalize("NFC", " ".join((str(value) if isinstance(value, int | float) else value).split()))
 
 
 def _lines(path: Path) -> list[str]:
@@ -49,15 +54,15 @@ def labelled_folder(folder: Path) -> Iterator[Example]:
                 yield _example(folder, json.loads(line.encode()))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise EngineError(
-                f"{listing}, line {number}: not UTF-8 JSON with `image`, and `text` or `words`."
+                f"{listing}, line {number}: not UTF-8 JSON with `image`, and `text` or `words` with polygons."
             ) from error
 
 
 def _example(folder: Path, row: dict[str, Any]) -> Example:
     path = folder / row["image"].replace("\\", "/")
     if "words" not in row:
-        return Example(path, text=normalize("NFC", " ".join(str(row.get("text_punct", row["text"])).split())))
-    texts = (None if word.get("ignore") else normalize("NFC", str(word["text"])) for word in row["words"])
+        return Example(path, text=_text(row.get("text_punct", row["text"])))
+    texts = (None if word.get("ignore") else _text(word["text"]) for word in row["words"])
     return Example(
         path, tuple(Label(text, _points(word["polygon"])) for text, word in zip(texts, row["words"], strict=True))
     )
