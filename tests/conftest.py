@@ -14,6 +14,11 @@ settings.load_profile("quick")
 CLI = [sys.executable, str(Path(__file__).parents[1] / "cli.py")]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def spotter():
     return indexer.Spotter(device="cpu")

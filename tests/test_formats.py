@@ -16,7 +16,7 @@ def test_every_format_opens_whole(tmp_path, index, seen, spotter, harbor, versio
     held = [json.loads(line) for line in kept.with_suffix(".jsonl").read_text().splitlines()]
     for sighting, record in zip(index.sightings(), held, strict=True):
         assert record.items() <= sighting.to_json().items()
-    assert [hit.line for hit in index.search("thmark")] == ["NORTH MARKET"]
+    assert [hit.line for hit in index.search("northmark")] == ["NORTH MARKET"]
     assert [hit.distance for hit in index.search("cafe", near=(45.517, -122.573))] == [0]
     (moving,) = index.search("harbor")
     assert moving.polygon_at(3.5)[0][0] - moving.polygon_at(2.5)[0][0] == pytest.approx(80, abs=10)

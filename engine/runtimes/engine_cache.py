@@ -1,4 +1,4 @@
-"""Compiled engines on disk, which take minutes to build and hold for one set of weights, GPU and libraries."""
+"""Compiled networks on disk. Each holds for one set of weights, device and libraries."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -19,14 +19,15 @@ def cached(
     folder: Path,
     key: Iterable[object],
     build: Callable[[], Engine],
-    save: Callable[[Engine, Path], None],
+    save: Callable[[Engine, Path], object],
     load: Callable[[Path], Engine],
+    suffix: str = ".pt2",
 ) -> Engine:
     """An entry is named by its key and its content, so a stale or damaged one is never loaded, and is built anew."""
     name = sha256(repr(list(key)).encode()).hexdigest()[:24]
 
     def place(file: Path) -> Path:
-        return folder / f"{name}-{sha256(file.read_bytes()).hexdigest()[:24]}.pt2"
+        return folder / f"{name}-{sha256(file.read_bytes()).hexdigest()[:24]}{suffix}"
 
     for entry in folder.glob(f"{name}-*"):
         with suppress(Exception):
@@ -38,6 +39,6 @@ def cached(
     with suppress(OSError):  # Without a writable cache it only starts more slowly.
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder) as scratch:
-            save(engine, partial := Path(scratch, "engine.pt2"))
+            save(engine, partial := Path(scratch, f"engine{suffix}"))
             partial.replace(place(partial))
     return engine

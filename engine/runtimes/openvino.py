@@ -2,6 +2,8 @@
 
 import os
 import threading
+from hashlib import sha256
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 from engine.errors import EngineError
 from engine.runtimes import Device, Network
+from engine.runtimes.engine_cache import cache_folder, cached
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 import openvino
@@ -17,11 +20,24 @@ import openvino
 __all__ = ["inspect", "load", "openvino"]
 
 
-def load(onnx: Path, device: Device) -> Network:
+def _compiled(onnx: Path, threads: int) -> openvino.CompiledModel:
     # Full precision everywhere: left alone, some processors would use bfloat16 and read other words.
-    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": device.threads, "ENABLE_CPU_PINNING": False}
+    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+    core = openvino.Core()
+    processor = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    return cached(
+        cache_folder() / "openvino",
+        (sha256(onnx.read_bytes()).hexdigest(), openvino.__version__, processor),
+        lambda: core.compile_model(onnx, "CPU", settings),
+        lambda network, path: path.write_bytes(network.export_model().getvalue()),
+        lambda path: core.import_model(BytesIO(path.read_bytes()), "CPU", settings),
+        ".blob",
+    )
+
+
+def load(onnx: Path, device: Device) -> Network:
     try:
-        request = openvino.Core().compile_model(onnx, "CPU", settings).create_infer_request()
+        request = _compiled(onnx, device.threads).create_infer_request()
     except RuntimeError as error:
         raise EngineError(f"{onnx} is not a network that OpenVINO can run.") from error
     lock = threading.Lock()

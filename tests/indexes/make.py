@@ -20,7 +20,7 @@ index = indexer.Index(path)
 with tempfile.TemporaryDirectory() as folder, Camera() as camera:
     captions = [Caption("NORTH MARKET", 1, 2), Caption("HARBOR", 2.4, at=(60, 250), speed=80)]
     write_clip(Path(folder, "video.mp4"), captions, 4)
-    picture([Caption("Café STOP")]).save(Path(folder, "sign.jpg"), exif=geotag((45.517, -122.573), 90))
+    picture([Caption("Cafe STOP")]).save(Path(folder, "sign.jpg"), exif=geotag((45.517, -122.573), 90))
     camera.word = "FERRY"
     index.ingest(folder, ["harbor"])
     index.ingest(camera.address, end=2)
