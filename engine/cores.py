@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.geometry import STEEP, Quad, axes, box
+from engine.geometry import STEEP, Quad
 
 CORE_INSET = 0.25  # How far a core lies inside its word's box, in text heights.
 EDGE = 0.3  # The belief at which a core ends.
@@ -20,41 +21,44 @@ def word_boxes(maps: NDArray[np.float32], faintest: float) -> Iterator[tuple[Qua
     A core counts if some part of it is believed more than `faintest`.
     """
     _, rows, columns = maps.shape
-    marked = (maps[:4] > math.log(EDGE / (1 - EDGE))).view(np.uint8)
-    mask = np.empty((2 * rows, 2 * columns), np.uint8)
-    for quarter, plane in enumerate(marked):
-        mask[quarter // 2 :: 2, quarter % 2 :: 2] = plane
-    for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        left, top, width, height = cv2.boundingRect(contour)
-        cells = maps[:4, top // 2 : (top + height + 1) // 2, left // 2 : (left + width + 1) // 2]
-        if width * height < 3 or cells.max() < math.log(faintest / (1 - faintest)):
-            continue
-        own = cv2.drawContours(np.zeros((height, width), np.uint8), [contour], 0, 1, cv2.FILLED, offset=(-left, -top))
-        y, x = np.nonzero(own & mask[top : top + height, left : left + width])
-        y, x = y + top, x + left
-        beliefs = 1 / (1 + np.exp(-maps[y % 2 * 2 + x % 2, y // 2, x // 2]))
-        shape = maps[4:7, y // 2, x // 2] @ beliefs / beliefs.sum()
-        points = np.array([x, y]).T * 2.0 + 1
-        yield _grown(points, beliefs, *shape.tolist()), float(beliefs @ beliefs / beliefs.sum())
+    quarters, y, x = np.unravel_index(np.flatnonzero(maps[:4] > math.log(EDGE / (1 - EDGE))), (4, rows, columns))
+    if not len(x):
+        return
+    beliefs, shapes = 1 / (1 + np.exp(-maps[quarters, y, x])), maps[4:7, y, x]
+    y, x = 2 * y + quarters // 2, 2 * x + quarters % 2
+    top, left = y.min(), x.min()
+    mask = np.zeros((y.max() - top + 1, x.max() - left + 1), np.uint8)
+    mask[y - top, x - left] = 1
+    cores = np.asarray(cv2.connectedComponents(mask)[1][y - top, x - left])
+    order = cores.argsort()
+    beliefs, points = beliefs[order].astype(float), np.array([x, y])[:, order] * 2.0 + 1
+    starts = np.flatnonzero(np.diff(cores[order], prepend=0))
+    # Every core's weighted means at once: most of them are too faint to be worth more.
+    sums = np.add.reduceat(
+        beliefs * np.vstack([np.ones(len(x)), beliefs, points, points**2, points.prod(0), shapes[:, order]]), starts, 1
+    )
+    spans, peaks = pairwise([*starts.tolist(), len(x)]), np.maximum.reduceat(beliefs, starts).tolist()
+    for (start, stop), peak, (belief, *means) in zip(spans, peaks, (sums[1:] / sums[0]).T.tolist(), strict=True):
+        if stop - start >= 3 and peak >= faintest:
+            yield _grown(points[:, start:stop], means), belief
 
 
-def _grown(
-    points: NDArray[np.float64], beliefs: NDArray[np.float32], log_height: float, cosine: float, sine: float
-) -> Quad:
+def _grown(points: NDArray[np.float64], means: list[float]) -> Quad:
+    x, y, xx, yy, xy, log_height, cosine, sine = means
+    xx, yy, xy = xx - x * x, yy - y * y, xy - x * y
     height = UNIT_HEIGHT * math.exp(log_height)
-    centre = beliefs @ points / beliefs.sum()
-    centred = points - centre
-    (xx, xy), (_, yy) = (centred.T * beliefs @ centred / beliefs.sum()).tolist()
     if math.hypot(xx - yy, 2 * xy) > 0.2 * height**2:  # A long core shows its own direction best.
         angle = math.atan2(2 * xy, xx - yy) / 2
     else:
         angle = math.atan2(sine, cosine) / 2
         if abs(angle) > 0.6 and yy < 1.5 * xx + 0.02 * height**2:
             angle = 0
-    frame = axes((math.cos(angle), math.sin(angle))) * (-1 if angle > STEEP else 1)
-    along, across = frame @ centred.T
+    angle -= math.pi * (angle > STEEP)
+    dx, dy = math.cos(angle), math.sin(angle)
+    along = (np.dot((dx, dy), points) - dx * x - dy * y).tolist()
     # A bent or skewed core is thicker than its height alone explains.
-    thickness = math.sqrt(12 * float(beliefs @ across**2 / beliefs.sum()))
+    thickness = math.sqrt(12 * max(0, xx * dy * dy - 2 * xy * dx * dy + yy * dx * dx))
     reach = max(height, thickness + 1.7 * CORE_INSET * height) / 2
-    ends = CORE_INSET * height + 0.5
-    return (box(along.min() - ends, -reach, along.max() + ends, reach) @ frame + centre).astype(np.float32)
+    first, last = min(along) - CORE_INSET * height - 0.5, max(along) + CORE_INSET * height + 0.5
+    corners = ((first, -reach), (last, -reach), (last, reach), (first, reach))
+    return np.array([(x + a * dx - b * dy, y + a * dy + b * dx) for a, b in corners], np.float32)

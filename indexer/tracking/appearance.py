@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.crops import warp, with_margin
+from engine.crops import resize, with_margin
 from engine.geometry import Quad, size
 from indexer.media.frame import Frame
 
@@ -13,35 +13,42 @@ FADED = 4  # A word with this many times less contrast is gone.
 GONE = 3.0
 PERSISTING = 0.65
 SAME = 0.2  # A `difference` below this is noise; one changed stroke gives more.
+_SMOOTH = np.pad(cv2.getGaussianKernel(3, 0.6).ravel(), 2)
+_STROKES = (np.outer(_SMOOTH, _SMOOTH) - 1 / 49).astype(np.float32)  # Detail of a stroke's width, without the ground.
 
 
 class Appearance:
-    def __init__(self, frame: Frame, quad: Quad) -> None:
-        self.area = with_margin(quad)
-        length, height = size(self.area)
+    def __init__(self, frame: Frame, quad: Quad, shift: NDArray[np.float32] | None = None) -> None:
+        """The word has already moved by `shift` from where later shifts count."""
+        length, height = size(area := with_margin(quad))
         self.width = min(2000, max(8, round(HEIGHT * length / height)))
-        self.strokes = self._strokes(frame, self.area)
+        self._fine = max(self.width, round(length / 1.3)), max(HEIGHT, round(height / 1.3))
+        left, right, bottom = (area - 0.5 if shift is None else area - 0.5 - shift)[[0, 1, 3]]
+        along, down = (right - left) / self._fine[0], (bottom - left) / self._fine[1]
+        self._axes, self._corner = np.array([along, down]).T.tolist(), left + (along + down) / 2
+        self.strokes = self._strokes(frame, np.zeros(2, np.float32) if shift is None else shift)
         self.energy = cv2.norm(self.strokes, cv2.NORM_L2SQR) / self.strokes.size + 1
 
-    def _strokes(self, frame: Frame, area: Quad) -> NDArray[np.float32]:
-        """Detail of about a stroke's width, without the ground behind it."""
-        grey = warp(frame.luma, area, self.width, HEIGHT).astype(np.float32)
-        return np.asarray(cv2.GaussianBlur(grey, (3, 3), 0.6) - cv2.blur(grey, (7, 7)))[2:-2]
+    def _strokes(self, frame: Frame, shift: NDArray[np.float32]) -> NDArray[np.float32]:
+        (across, down), (x, y) = self._axes, (self._corner + shift).tolist()
+        matrix, flags = np.array([(*across, x), (*down, y)]), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        grey = np.asarray(cv2.warpAffine(frame.luma, matrix, self._fine, None, flags, cv2.BORDER_REPLICATE))
+        return np.asarray(cv2.filter2D(resize(grey, self.width, HEIGHT).astype(np.float32), -1, _STROKES))[2:-2]
 
     def difference(self, frame: Frame, shift: NDArray[np.float32]) -> float:
         """The worst local mismatch, for the word moved by `shift`. Another word, or none, gives more than 1."""
-        strokes = self._strokes(frame, self.area + shift)
+        strokes = self._strokes(frame, shift)
         gain = (self.energy / (cv2.norm(strokes, cv2.NORM_L2SQR) / strokes.size + 1)) ** 0.5
         if gain > FADED:
             return GONE
-        error = self.strokes - strokes * min(1.6, max(0.6, gain))
-        return float(cv2.blur(error * error, (5, 5)).max()) / (2 * self.energy)
+        error = cv2.scaleAdd(strokes, -min(1.6, max(0.6, gain)), self.strokes)
+        return cv2.norm(cv2.sqrBoxFilter(error, -1, (5, 5)), cv2.NORM_INF) / (2 * self.energy)
 
     def persists(self, frame: Frame, shift: NDArray[np.float32]) -> bool:
         """Whether every letter's strokes are still there, whatever has come between them."""
         letter = np.ones(min(self.width, HEIGHT // 2))
         shared, own = (
             np.convolve((self.strokes * strokes).sum(0), letter, "valid")
-            for strokes in (self._strokes(frame, self.area + shift), self.strokes)
+            for strokes in (self._strokes(frame, shift), self.strokes)
         )
         return bool((shared > PERSISTING * own)[own > 0.6 * own.mean()].all())

@@ -87,23 +87,30 @@ class ChangeMap:
         """
         if len(self._steps) < 2 or cv2.norm(self._steps[0], cv2.NORM_INF) <= 3 * FAINTEST:
             return None
-        edges = self.probes[-1].edges
-        strength = _strength(edges)
+        strength = _strength(self._edges[-1])
         came = _over(np.minimum(self._steps[0], strength), 3 * FAINTEST)
         if cv2.countNonZero(came) < TITLE_PIXELS:
             return None
-        before = np.asarray(cv2.dilate(_strength(self._edges[0]), np.ones((3, 5), np.uint8)))
+        x, y, width, height = cv2.boundingRect(came)  # The rest is done on the blocks around that alone.
+        cells = self.cells((x - 2 * BLOCK, y - BLOCK, x + width + 2 * BLOCK, y + height + BLOCK), BLOCK)
+        near = tuple(slice(BLOCK * side.start, BLOCK * side.stop) for side in cells)
+        strength, corner = strength[near], (near[1].start, near[0].start)
+        before = np.asarray(cv2.dilate(_strength(self._edges[0][near]), np.ones((3, 5), np.uint8)))
         for quad in titles:
-            cv2.fillConvexPoly(before, np.round(with_margin(quad) / self.shrink).astype(np.int32), 0)
-        came &= _over(np.asarray(cv2.addWeighted(strength, 1, before, -1.3, 0)), 0)
-        wander = np.asarray(cv2.addWeighted(self._steps[1], 1, strength, -0.12, 0), np.uint8)
-        stayed = _counts(came & ~_over(wander, 2) & _over(np.asarray(cv2.absdiff(edges, self._detected)), 3 * FAINTEST))
+            cv2.fillConvexPoly(before, np.round(with_margin(quad) / self.shrink - corner).astype(np.int32), 0)
+        came = came[near] & _over(np.asarray(cv2.addWeighted(strength, 1, before, -1.3, 0)), 0)
+        came &= _over(np.asarray(cv2.absdiff(self._edges[-1][near], self._detected[near])), 3 * FAINTEST)
+        if cv2.countNonZero(came) < TITLE_PIXELS:
+            return None
+        wander = np.asarray(cv2.addWeighted(self._steps[1][near], 1, strength, -0.12, 0), np.uint8)
+        stayed = _counts(came & ~_over(wander, 2))
         in_a_row = cv2.boxFilter(stayed, -1, (3, 2), normalize=False) >= TITLE_PIXELS
         if not in_a_row.any():
             return None
         # In motion some edges match by chance, but then most edges around them do not.
         balance = stayed - 0.7 * _counts(_over(wander, FAINTEST))
-        blocks = in_a_row & (cv2.blur(balance, (5, 1)) + cv2.blur(balance, (3, 3)) > 0.3)
+        blocks = np.zeros(self.shape, bool)
+        blocks[cells] = in_a_row & (cv2.blur(balance, (5, 1)) + cv2.blur(balance, (3, 3)) > 0.3)
         return blocks if blocks.any() else None
 
     def changed(self) -> Plane:

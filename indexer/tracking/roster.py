@@ -125,8 +125,7 @@ class Roster:
             if spell_together(olds + known.under(new.quad), new):
                 done.add(new)
                 for old in olds:
-                    old.appearance = Appearance(frame, old.quad)
-                    old.appearance.area -= old.shift
+                    old.appearance = Appearance(frame, old.quad, old.shift)
                     old.end, old.read_at, old.unsteady = frame.end, frame.start, True
                     self.showing.append(old)
             elif len(olds) == 1 and spell_together(pieces := around.under(olds[0].quad), olds[0]):
