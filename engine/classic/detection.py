@@ -16,7 +16,7 @@ HEIGHTS = np.geomspace(16, 260, 16)
 LONGEST_SIDE = 640  # Larger pictures are shrunk to this first.
 WINDOW = 1.25  # The network's window, in text heights.
 STRIDE = 4
-SALIENT = 0.8
+SALIENT = 0.7
 
 
 def saliency(network: Maxout, scaled: Grey) -> NDArray[np.float32]:
@@ -54,21 +54,18 @@ def split_words(line: Grey) -> Iterator[Box]:
     height, width = line.shape
     core = line[height // 4 : -height // 4, width // 10 : width - width // 10]
     ink = (line > cv2.threshold(core, 0, 1, cv2.THRESH_OTSU)[0]).astype(np.uint8)
-    choices = []
     for mask in (ink, 1 - ink):
-        x, y, w, h, area = cv2.connectedComponentsWithStats(mask)[2][1:].T
+        x, y, w, h, _ = cv2.connectedComponentsWithStats(mask)[2][1:].T
         lettered = (h > 0.22 * height) & (h < height) & (y < height / 2) & (y + h > height / 2) & (w < width)
-        choices.append((int(area[lettered].sum()), np.stack([x, y, x + w, y + h], 1)[lettered]))
-    letters = max(choices, key=lambda choice: choice[0])[1]
-    if not len(letters):
-        return
-    letters = letters[letters[:, 0].argsort()]
-    gaps = (letters[1:, 0] - np.maximum.accumulate(letters[:-1, 2])).clip(0)
-    tall = np.median(letters[:, 3] - letters[:, 1])
-    spaces = np.flatnonzero(gaps > max(0.25 * tall, 1.5 * gaps.sum() / max(1, len(gaps)))) + 1
-    for word in np.split(letters, spaces):
-        (left, top), (right, bottom) = word[:, :2].min(0).tolist(), word[:, 2:].max(0).tolist()
-        yield left, top, right, bottom
+        letters = np.stack([x, y, x + w, y + h], 1)[lettered][x[lettered].argsort()]
+        if not len(letters):
+            continue
+        gaps = (letters[1:, 0] - np.maximum.accumulate(letters[:-1, 2])).clip(0)
+        tall = np.median(letters[:, 3] - letters[:, 1])
+        space = max(0.25 * tall, 1.5 * gaps.sum() / max(1, len(gaps)))  # The mean gap alone would part a single word.
+        for word in np.split(letters, np.flatnonzero(gaps > space) + 1):
+            (left, top), (right, bottom) = word[:, :2].min(0).tolist(), word[:, 2:].max(0).tolist()
+            yield left, top, right, bottom
 
 
 def _candidates(network: Maxout, grey: Grey) -> Iterator[tuple[Box, float]]:
@@ -79,13 +76,13 @@ def _candidates(network: Maxout, grey: Grey) -> Iterator[tuple[Box, float]]:
             x, y, width, height, _ = stats[number].tolist()
             own = chances[y : y + height, x : x + width] * (labels[y : y + height, x : x + width] == number)
             level = STRIDE * (y + 0.5 + float(np.average(np.arange(height), weights=own.sum(1))))
-            window = np.array([STRIDE * x - 14, level - 17, STRIDE * (x + width) + 14, level + 17]) / scale
+            window = np.array([STRIDE * x - 20, level - 17, STRIDE * (x + width) + 20, level + 17]) / scale
             left, top, right, bottom = window.clip(0).astype(int).tolist()
             if min((line := grey[top:bottom, left:right]).shape) < 8:
                 continue
             for word in split_words(line):
                 x0, y0, x1, y1 = np.add(word, (left, top, left, top)).tolist()
-                if 0.45 * SIDE < (y1 - y0) * scale < 1.15 * SIDE and 0.7 < (x1 - x0) / (y1 - y0) < 16:
+                if 0.45 * SIDE < (y1 - y0) * scale < 1.15 * SIDE and 1 < (x1 - x0) / (y1 - y0) < 16:
                     first, last = int(x0 * scale / STRIDE), int(x1 * scale / STRIDE)
                     yield (x0, y0, x1, y1), float(chances[y : y + height, first : last + 1].max(0).mean())
 
@@ -94,4 +91,4 @@ def word_boxes(network: Maxout, grey: Grey) -> list[tuple[Box, float]]:
     """With their mean saliency. Of boxes that mostly coincide, the most salient stays."""
     found = list(_candidates(network, grey))
     rectangles = [(left, top, right - left, bottom - top) for (left, top, right, bottom), _ in found]
-    return [found[number] for number in cv2.dnn.NMSBoxes(rectangles, [belief for _, belief in found], SALIENT, 0.7)]
+    return [found[number] for number in cv2.dnn.NMSBoxes(rectangles, [belief for _, belief in found], SALIENT, 0.75)]

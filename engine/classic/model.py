@@ -46,7 +46,7 @@ class MaxoutSpotter:
     name = "maxout"
     alphabet = CASED
     line_height = SIDE
-    calibration = Calibration((0, 1.5, 1, 1, -1))
+    calibration = Calibration((-1.8, 1.5, 1, 1, -1))  # Set so that 0.5 gives the best F on held-out scenes.
 
     def __init__(self, folder: Path, device: Device) -> None:
         if device.is_gpu:

@@ -30,17 +30,17 @@ class Responses:
     bigram_classes: dict[str, int]
 
     def evidence(self) -> Evidence:
-        """The plain head names the letter, and the cased one shares it between its cases."""
-        whole = np.zeros_like(self.plain)
-        np.add.at(whole, _AS_PLAIN, self.cased + 1e-9)
-        chances = (self.plain[_AS_PLAIN] * (self.cased + 1e-9) / whole[_AS_PLAIN]).T.astype(np.float32)
-        # One case for each letter of a word, so that a run of columns is not read as `oO`.
-        for small in range(11, 37):
-            kept, dropped = sorted((small, small + 26), key=lambda number: -chances[:, number].sum())
-            chances[:, kept] += chances[:, dropped]
-            chances[:, dropped] = 0
+        """The plain head names the characters, and the cased one says whether the word is small, capital or both."""
+        letters = self.plain[11:]
+        small, large = ((letters * self.cased[first : first + 26]).sum(0) for first in (11, 37))
+        lettered = np.flatnonzero(letters.sum(0) > 0.5)
+        capitals = np.full(len(small), large[lettered].sum() > small[lettered].sum())
+        best, chances = self.plain.argmax(0), self.plain.T
+        if len(lettered) and large[first := lettered[0]] > small[first]:
+            capitals[first : first + np.append(best[first:] == best[first], False).argmin()] = True
         order = np.argsort(-chances, 1)[:, :8]
-        return Evidence(np.array([BLANK, *map(ord, CASED)], np.int32)[order], np.take_along_axis(chances, order, 1))
+        codes = np.array([BLANK, *map(ord, CASED)], np.int32)[order + 26 * ((order > 10) & capitals[:, None])]
+        return Evidence(codes, np.take_along_axis(chances, order, 1))
 
 
 def _along(network: Maxout, grey: NDArray[np.uint8], columns: int, names: tuple[str, ...]) -> list[Map]:

@@ -18,7 +18,8 @@ from engine.classic.breakpoints import Weights, fit
 from engine.classic.network import CASED, PLAIN, SIDE, Maxout, save_in_bytes
 from engine.classic.responses import respond
 from engine.classic.samples import Annotated, Patches, Sampler, annotate_crop, commonest_bigrams
-from engine.crops import rectify, with_margin
+from engine.crops import rectify
+from engine.geometry import box, size
 from engine.training import loop
 from engine.training.corpus import Crop, DataSet, Part
 from engine.training.materials import Materials
@@ -92,12 +93,13 @@ def train(sets: list[DataSet], output: Path, minutes: float, work: Path) -> dict
 
 
 def search_weights(network: Maxout, crops: Sequence[Crop]) -> tuple[Weights, float]:
-    """One weight at a time, over a grid, for the right word to beat 49 others."""
+    """One weight at a time, over a grid, for the right word to beat 49 others, in boxes as loose as people draw."""
     dice, vocabulary, bigrams = Random(0), sorted({crop.text.lower() for crop in crops}), network.bigrams()
     cases = []
     for crop in crops:
         others = [word for word in vocabulary if word != crop.text.lower()]
-        responses = respond(network, rectify(crop.grey, with_margin(crop.quad), SIDE), bigrams)
+        loose = crop.quad + size(crop.quad)[1] * box(*(dice.uniform(0, most) for most in (-0.5, -0.25, 0.5, 0.25)))
+        responses = respond(network, rectify(crop.grey, loose, SIDE), bigrams)
         cases.append((responses, [crop.text.lower(), *dice.sample(others, min(49, len(others)))]))
 
     def margins(weights: Weights) -> NDArray[np.float64]:
