@@ -32,8 +32,10 @@ class Appearance:
     def _strokes(self, frame: Frame, shift: NDArray[np.float32]) -> NDArray[np.float32]:
         (across, down), (x, y) = self._axes, (self._corner + shift).tolist()
         matrix, flags = np.array([(*across, x), (*down, y)]), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        grey = np.asarray(cv2.warpAffine(frame.luma, matrix, self._fine, None, flags, cv2.BORDER_REPLICATE))
-        return np.asarray(cv2.filter2D(resize(grey, self.width, HEIGHT).astype(np.float32), -1, _STROKES))[2:-2]
+        grey = np.asarray(cv2.warpAffine(frame.luma, matrix, self._fine, None, flags, cv2.BORDER_REPLICATE), np.uint8)
+        return np.asarray(cv2.filter2D(resize(grey, self.width, HEIGHT).astype(np.float32), -1, _STROKES), np.float32)[
+            2:-2
+        ]
 
     def difference(self, frame: Frame, shift: NDArray[np.float32]) -> float:
         """The worst local mismatch, for the word moved by `shift`. Another word, or none, gives more than 1."""
