@@ -160,7 +160,11 @@ def test_under_load_frames_are_dropped_and_it_says_so(index, caplog, monkeypatch
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_a_stalled_stream_can_be_stopped(index, how):
-    with Camera() as camera, subprocess.Popen([*CLI, "ingest", camera.address, "--db", index.path]) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits an ignored Ctrl-C.
+    with (
+        Camera() as camera,
+        subprocess.Popen([*CLI, "ingest", camera.address, "--db", index.path], preexec_fn=heed) as process,
+    ):
         camera.word = "HARBOR"
         try:
             wait_for(lambda: index.search("harbor"))

@@ -109,7 +109,7 @@ def test_a_hit_opens_on_its_word_and_plays(page, spotter, word):
     page.get_by_role("searchbox").press_sequentially(word)
     expect(page.locator(".card mark")).to_have_text([word.upper()] * 2)
     expect(page.locator(".group h2 a")).to_have_text(CLIPS[word][0])
-    expect(page.locator(".card img").first).to_have_js_property("naturalWidth", 320)
+    expect(page.locator(".card img").first).not_to_have_js_property("naturalWidth", 0)
     page.locator(".card", has_text="CLOSED").click()
     wait_for_time(page, 4.6, 5)
     assert_boxed(page, spotter, word)

@@ -59,7 +59,6 @@ def _loss(network: nn.Module, batch: Samples, device: torch.device) -> Tensor:
 
 def train_network(name: str, width: float, samples: Samples, minutes: float, folder: Path) -> None:
     """It goes on from the checkpoint in the folder's `work`, if there is one of this width."""
-    torch.set_flush_denormal(True)
     network, resume = Classifier(name, width), folder / "work" / f"{name}-{width}.pt"
     resume.parent.mkdir(exist_ok=True)
     progress, best = loop.load(resume, network) if resume.exists() else loop.Progress(), resume.with_suffix(".best")

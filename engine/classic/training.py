@@ -61,7 +61,6 @@ def _start_heads(network: Maxout) -> None:
 def train(sets: list[DataSet], output: Path, minutes: float, work: Path) -> dict[str, float]:
     """Each step leaves its weights in the work folder, and a finished step is not done again."""
     cv2.setNumThreads(1)
-    torch.set_flush_denormal(True)
     materials, network, progress = Materials.gather(sets, work), Maxout(), loop.Progress()
     pairs = commonest_bigrams(materials.languages[0])
     network.pairs = torch.tensor([list(map(PLAIN.index, pair)) for pair in pairs])

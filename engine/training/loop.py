@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,17 @@ def load(path: Path, network: nn.Module) -> Progress:
     return Progress(**saved)
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """They slow a processor many times over. The setting would otherwise outlast training in the caller's program."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_denormals()
 def fit(
     network: nn.Module,
     batches: Iterator[Any],

@@ -15,7 +15,6 @@ def train_network(
     name: str, materials: Materials, schedule: loop.Schedule, start: Path | None, work: Path, threads: int = 0
 ) -> Path:
     """Go on from the work folder's checkpoint, or else from the one in `start`. Returns the best weights' file."""
-    torch.set_flush_denormal(True)
     if threads:
         torch.set_num_threads(threads)
     network, progress = NETWORKS[name](), loop.Progress()
