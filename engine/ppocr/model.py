@@ -23,7 +23,7 @@ SMALLEST_SIDE, LARGEST_SIDE = 736, 1600  # A photo is also looked at within thes
 
 def _as_input(pictures: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Both networks take planes of blue, green and red, from -1 to 1."""
-    return np.asarray(cv2.dnn.blobFromImages(list(pictures), 1 / 127.5, mean=(127.5,) * 3, swapRB=True), np.float32)
+    return np.ascontiguousarray(pictures.transpose(0, 3, 1, 2)[:, ::-1]).astype(np.float32) / 127.5 - 1
 
 
 class PpOcr:
@@ -73,7 +73,7 @@ class PpOcr:
     def read(self, crops: Sequence[Picture]) -> list[Reading]:
         widths = [max(2, round(self.line_height * crop.shape[1] / len(crop) / STRIDE)) * STRIDE for crop in crops]
         readings = {}
-        for padded, batch in by_width([-(-(width + 16) // 32) * 32 for width in widths]):
+        for padded, batch in by_width([-(-(width + 16) // 64) * 64 for width in widths]):
             lines = np.full((len(batch), self.line_height, padded, 3), 128, np.uint8)
             for line, number in zip(lines, batch, strict=True):
                 line[:, : widths[number]] = resize(crops[number], widths[number], self.line_height)
