@@ -20,6 +20,7 @@ from indexer.errors import USER_ERRORS, InputError, describe
 from indexer.extras import need_train_extra
 from indexer.filters import Location
 from indexer.media.photo import load_photo
+from indexer.records import MIN_CONFIDENCE
 from indexer.textfiles import titles
 
 need_train_extra()
@@ -30,7 +31,6 @@ from engine.training import corpus, labelled  # noqa: E402
 
 log = logging.getLogger(__name__)
 SHORTEST_MINED = 3
-LEAST_MINED = 0.5  # The confidence that our own spotter needs.
 
 
 def _maxout(model: Location) -> MaxoutSpotter:
@@ -66,7 +66,7 @@ def mine(table: Location, output: Location, spotter: Location = "builtin") -> in
             yield from weak.spot_weakly(picture)
             return
         for word in spot(model, picture):
-            if word.reading.term in wanted and word.confidence > LEAST_MINED:
+            if word.reading.term in wanted and word.confidence > MIN_CONFIDENCE:
                 boxes = character_boxes(aligner, picture, word.quad, word.reading.text)
                 yield word.reading.text, word.quad, [quad for _, quad in boxes]
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.crops import resize, with_margin
+from engine.crops import warp, with_margin
 from engine.geometry import Quad, size
 from indexer.media.frame import Frame
 
@@ -18,24 +18,17 @@ _STROKES = (np.outer(_SMOOTH, _SMOOTH) - 1 / 49).astype(np.float32)  # Detail of
 
 
 class Appearance:
-    def __init__(self, frame: Frame, quad: Quad, shift: NDArray[np.float32] | None = None) -> None:
+    def __init__(self, frame: Frame, quad: Quad, shift: NDArray[np.float32] | float = 0) -> None:
         """The word has already moved by `shift` from where later shifts count."""
-        length, height = size(area := with_margin(quad))
+        self._area = with_margin(quad) - shift
+        length, height = size(self._area)
         self.width = min(2000, max(8, round(HEIGHT * length / height)))
-        self._fine = max(self.width, round(length / 1.3)), max(HEIGHT, round(height / 1.3))
-        left, right, bottom = (area - 0.5 if shift is None else area - 0.5 - shift)[[0, 1, 3]]
-        along, down = (right - left) / self._fine[0], (bottom - left) / self._fine[1]
-        self._axes, self._corner = np.array([along, down]).T.tolist(), left + (along + down) / 2
-        self.strokes = self._strokes(frame, np.zeros(2, np.float32) if shift is None else shift)
+        self.strokes = self._strokes(frame, shift)
         self.energy = cv2.norm(self.strokes, cv2.NORM_L2SQR) / self.strokes.size + 1
 
-    def _strokes(self, frame: Frame, shift: NDArray[np.float32]) -> NDArray[np.float32]:
-        (across, down), (x, y) = self._axes, (self._corner + shift).tolist()
-        matrix, flags = np.array([(*across, x), (*down, y)]), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        grey = np.asarray(cv2.warpAffine(frame.luma, matrix, self._fine, None, flags, cv2.BORDER_REPLICATE), np.uint8)
-        return np.asarray(cv2.filter2D(resize(grey, self.width, HEIGHT).astype(np.float32), -1, _STROKES), np.float32)[
-            2:-2
-        ]
+    def _strokes(self, frame: Frame, shift: NDArray[np.float32] | float) -> NDArray[np.float32]:
+        grey = warp(frame.luma, self._area + shift, self.width, HEIGHT).astype(np.float32)
+        return np.asarray(cv2.filter2D(grey, -1, _STROKES), np.float32)[2:-2]
 
     def difference(self, frame: Frame, shift: NDArray[np.float32]) -> float:
         """The worst local mismatch, for the word moved by `shift`. Another word, or none, gives more than 1."""
