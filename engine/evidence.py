@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from engine.folding import fold
 BLANK = 0
 UNSEEN = 2e-5  # The probability given to any character that a column does not name.
 _LETTERS = np.zeros(0x110000, np.int32)  # Each character's folded letter plus one, filled in as they are met.
+_FAINTEST_CHOICE, _FAINTEST_TERM = 5e-4, 1e-4  # Not followed in a search; the second is a share of the best.
 _VERSION = 1
 _STORED_CHOICES = 5
 _STEPS_PER_NAT = 12
@@ -64,6 +67,24 @@ class Evidence:
             np.multiply(own + previous + skipped * may_skip, emitted, out=own)
         totals = [forward[2 * len(term) + 1, n] + forward[2 * len(term) + 2, n] for n, term in enumerate(terms)]
         return np.array([math.log(min(max(total, 1e-300), 1)) for total in totals])
+
+    def likeliest(self, count: int) -> list[str]:
+        """Up to this many folded terms, likeliest first, by beam search."""
+        beam = {("", BLANK): 1.0}  # Each term so far with the last column's choice, and its probability.
+        for letters, probabilities in zip(*(array.tolist() for array in self._folded), strict=True):
+            choices: defaultdict[int, float] = defaultdict(float)
+            for letter, probability in zip(letters, probabilities, strict=True):
+                if probability > _FAINTEST_CHOICE:
+                    choices[letter] += probability
+            least = _FAINTEST_TERM * next(iter(beam.values())) * probabilities[0]
+            longer: defaultdict[tuple[str, int], float] = defaultdict(float)
+            for letter, probability in choices.items():
+                for (term, last), chance in beam.items():
+                    if chance * probability < least:
+                        break
+                    longer[term if letter in (BLANK, last) else term + chr(letter), letter] += chance * probability
+            beam = dict(sorted(longer.items(), key=itemgetter(1), reverse=True)[:count]) or beam
+        return list(dict.fromkeys(term for term, _ in beam))
 
     @cached_property
     def _folded(self) -> tuple[NDArray[np.int32], NDArray[np.float32]]:

@@ -16,6 +16,7 @@ from rapidfuzz.distance import Levenshtein
 from engine.errors import EngineError
 from engine.folding import fold
 from engine.model import Reading
+from engine.spelling import in_case_of
 
 SHORTLIST = 64
 
@@ -94,26 +95,7 @@ class Lexicon:
     def as_shown(self, term: str, free_text: str) -> str:
         """Spell a listed term in the case of the free reading, keeping the accents and punctuation that were read."""
         listed = self.spellings[term]
-        if fold(free_text) == term and " " not in listed:
-            return free_text
-        places = [place for place, character in enumerate(free_text) if fold(character)]
-        if not places:
-            return listed
-        before, shown, after = (
-            free_text[: places[0]],
-            free_text[places[0] : places[-1] + 1],
-            free_text[places[-1] + 1 :],
-        )
-        kept = [place for place, character in enumerate(listed) if fold(character)]
-        listed = listed[kept[0] : kept[-1] + 1].lower()
-        capitals, small = sum(map(str.isupper, shown)), sum(map(str.islower, shown))
-        if capitals > small or not small:
-            return before + listed.upper() + after
-        cased = list(listed.title() if shown[0].isupper() and " " in listed else listed)
-        for block in Levenshtein.opcodes(listed, shown.lower()):
-            if block.tag == "equal" and len(shown.lower()) == len(shown):
-                cased[block.src_start : block.src_end] = shown[block.dest_start : block.dest_end]
-        return before + (cased[0].upper() if shown[0].isupper() else cased[0]) + "".join(cased[1:]) + after
+        return free_text if fold(free_text) == term and " " not in listed else in_case_of(free_text, listed)
 
 
 def joint_score(readings: Sequence[Reading], terms: Sequence[str]) -> NDArray[np.float64]:

@@ -99,6 +99,7 @@ class Model(Protocol):
     alphabet: str
     line_height: int  # The height of the crops that `read` wants.
     calibration: Calibration
+    uses_vocabulary: bool  # Whether word frequencies settle its doubtful letters.
     device: Device
 
     def detect(self, picture: Picture, thorough: bool = False) -> list[Region]:

@@ -1,14 +1,16 @@
-"""The final word on a word: merge its readings, then consult the lexicon."""
+"""The final word on a word: merge its readings, then consult the vocabulary and the lexicon."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from engine import vocabulary
 from engine.crops import in_own_length
 from engine.folding import fold
 from engine.lexicon import Lexicon, joint_score
 from engine.model import Model
-from engine.words import Spotting, confidence_of
+from engine.spelling import respelled
+from engine.words import Spotting
 
 
 @dataclass(frozen=True)
@@ -33,20 +35,29 @@ def decide(model: Model, spottings: Sequence[Spotting], lexicon: Lexicon | None,
     """One verdict from several views of the same word. With `lexicon_only` it is always a listed word."""
     views = sorted(spottings, key=lambda view: -view.confidence)
     views = [view for view in views if view.confidence >= views[0].confidence / 3]
-    if len(terms := list(dict.fromkeys(view.reading.term for view in views))) > 1:
+    terms = list(dict.fromkeys(view.reading.term for view in views))
+    if len(terms) > 1:
         agreed = terms[joint_score([view.reading for view in views], terms).argmax()]
         views.sort(key=lambda view: view.reading.term != agreed)
     clearest, readings = views[0], [view.reading for view in views]
     free = clearest.reading
+    likeliest, worded = free.term, model.uses_vocabulary and vocabulary.is_wordlike(free)
+    if worded and (rivals := vocabulary.rivals(free)):
+        terms = list(dict.fromkeys([*filter(None, terms), *rivals]))
+        likeliest = terms[(joint_score(readings, terms) + vocabulary.favours(terms)).argmax()]
+    read_as = respelled(free.text, likeliest)
 
     def confidence(term: str) -> float:
-        best = sorted((confidence_of(model, view.reading, term, view.belief) for view in views), reverse=True)[:2]
+        among = list(dict.fromkeys([term, *terms]))
+        scores = ((vocabulary.chances(r, among) if worded else r.score([term]))[0] for r in readings)
+        each = (model.calibration(s, view.belief, max(1, len(term))) for s, view in zip(scores, views, strict=True))
+        best = sorted(each, reverse=True)[:2]
         return (2 * best[0] + best[-1]) / 3
 
     term = lexicon and (lexicon.nearest(readings) if lexicon_only else lexicon.guide(readings))
     if not lexicon or not term:
-        return Verdict(free.text, free.text, confidence(free.term) if free.text else 0, False, clearest)
+        return Verdict(read_as, read_as, confidence(likeliest) if read_as else 0, False, clearest)
     # Being listed raises the odds, by less for short words, which many stray marks resemble.
     chance = min(confidence(term), 1 - 1e-9)
     odds = chance / (1 - chance) * math.exp(lexicon.favour * min(1, (len(term) - 1) / 6)) * bool(free.term)
-    return Verdict(lexicon.as_shown(term, free.text), free.text, odds / (1 + odds), True, clearest)
+    return Verdict(lexicon.as_shown(term, free.text), read_as, odds / (1 + odds), True, clearest)

@@ -33,10 +33,10 @@ class Signwriter:
             text = "".join(c for c in self.phrases.line(words, typed=face.monospaced) if c in face.glyphs)
         if face.capitals_only:
             text = "".join(c for c in text.upper() if c in face.glyphs)
-        spacing = dice.choices([dice.uniform(-0.04, 0.04), dice.uniform(0, 0.15), dice.uniform(0.1, 0.5)], [80, 16, 4])[
-            0
-        ]
-        return letter(text, face, spacing, dice.triangular(0.55, 1.6, 0.8)), text.translate(_AS_LABEL).split()
+        spacing = dice.uniform(*dice.choices([(-0.04, 0.04), (0, 0.15), (0.1, 0.5)], [80, 16, 4])[0])
+        initials = dice.uniform(1.15, 1.6) if text[0].isupper() and dice.random() < 0.07 else 1
+        lettering = letter(text, face, spacing, dice.triangular(0.55, 1.6, 0.8), initials)
+        return lettering, text.translate(_AS_LABEL).split()
 
     def write_foreign(self) -> Lettering:
         return letter("".join(self.dice.choices(FOREIGN, k=self.dice.randint(1, 7))), self.dice.choice(self.foreign))

@@ -23,12 +23,28 @@ class Line(NamedTuple):
     grey: Pixels
     text: str
     exact: bool = True
+    weight: float = 1
 
 
 class LineBatch(NamedTuple):
     pixels: NDArray[np.float32]
     texts: list[str]
     exact: list[bool]
+    weights: list[float]
+
+    @classmethod
+    def of(cls, lines: Sequence[Line]) -> "LineBatch":
+        greys, texts, exact, weights = map(list, zip(*lines, strict=True))
+        return cls(np.stack([normalise(grey) for grey in greys])[:, None], texts, exact, weights)
+
+
+def of_one_width(lines: Iterator[Line], pixels_wide: int) -> Iterator[list[Line]]:
+    """Groups with about `pixels_wide` columns of pixels in all."""
+    waiting: defaultdict[int, list[Line]] = defaultdict(list)
+    for line in lines:
+        waiting[width := line.grey.shape[1]].append(line)
+        if len(waiting[width]) * width >= pixels_wide:
+            yield waiting.pop(width)
 
 
 def _framed(quad: Quad, dice: Random, looseness: float) -> tuple[Quad, int]:
@@ -49,6 +65,9 @@ def _framed(quad: Quad, dice: Random, looseness: float) -> tuple[Quad, int]:
             [-left - slant, bottom + tilt],
         ]
     )
+    if dice.random() < 0.1:  # The far end of a sign is smaller than the near one.
+        far = dice.choice([[0, 3], [1, 2]])
+        moves[far, 1] += [-dice.uniform(0, 0.35), dice.uniform(0, 0.35)]
     moves[:2, 1] -= 0.7 * abs(tilt)
     moves[2:, 1] += 0.7 * abs(tilt)
     moves += [[dice.gauss(0, 0.025), dice.gauss(0, 0.025)] for _ in range(4)]
@@ -63,19 +82,11 @@ class Lines:
         self.shares = [packed.about.reading for packed in self.sets]
         self.patches, self.writer, self.dice = patches, writer, dice
 
-    def batches(self, pixels_wide: int, real_share: float) -> Iterator[LineBatch]:
-        """Each batch has one width, and about `pixels_wide` columns of pixels in all."""
-        waiting: defaultdict[int, list[Line]] = defaultdict(list)
+    def endless(self, real_share: float) -> Iterator[Line]:
         while True:
             line = self.generated(self.writer) if self.dice.random() > real_share else self.real()
-            width = line.grey.shape[1]
-            if width > WIDEST or len(line.text) > width // 5:
-                continue
-            waiting[width].append(line)
-            if len(waiting[width]) * width >= pixels_wide:
-                greys, texts, exact = zip(*waiting.pop(width), strict=True)
-                pixels = np.stack([normalise(grey) for grey in greys])
-                yield LineBatch(pixels[:, None], list(texts), list(exact))
+            if 5 * len(line.text) <= line.grey.shape[1] <= WIDEST:
+                yield line
 
     def real(self) -> Line:
         dice = self.dice
@@ -102,7 +113,7 @@ class Lines:
             ink, quad, text = (lettering := writer.write_foreign()).ink, box(*lettering.boxes[0]), ""
         else:
             ink, quad, text = self._among_neighbours(writer)
-        if dice.random() < 0.09:
+        if dice.random() < 0.11:
             ink, quad = self._bent(ink, quad)
         frame, width = _framed(quad, dice, dice.choice([-0.06, -0.06, 0, 0, 0, 0.15, 0.3]))
         grey = self.painted(writer, ink, frame, width)
@@ -135,7 +146,7 @@ class Lines:
     def _bent(self, ink: Pixels, quad: Quad) -> tuple[Pixels, Quad]:
         """Set along an arc."""
         length, height = size(quad)
-        sag = self.dice.uniform(-1, 1) * min(0.25 * length, 0.9 * height)
+        sag = self.dice.uniform(-1, 1) * min(0.27 * length, 1.2 * height)
         x, y = np.meshgrid(np.arange(ink.shape[1], dtype=np.float32), np.arange(len(ink), dtype=np.float32))
         centre = quad.mean(0)
         along = (x - centre[0]) / (length / 2)

@@ -21,16 +21,16 @@ def _folding(device: torch.device) -> Tensor:
     return torch.eye(len(ALPHABET) + 1, device=device)[[0] + [_CLASSES.get(fold(c)[:1], 0) for c in ALPHABET]]
 
 
-def reading_loss(reader: nn.Module, batch: LineBatch, device: torch.device) -> Tensor:
-    """CTC per line; where labels lack case, spaces or punctuation, any of those is right."""
-    logs = reader(torch.as_tensor(batch.pixels).to(device, non_blocking=True)).float().log_softmax(-1)
+def line_losses(logs: Tensor, batch: LineBatch) -> Tensor:
+    """CTC on (lines, columns, classes). Where labels lack case, spaces or punctuation, any of those is right."""
+    device = logs.device
     loose = ~torch.tensor(batch.exact, device=device)
     with torch.autocast(device.type, enabled=False):
         logs = logs.index_put((loose,), (logs[loose].exp() @ _folding(device) + 1e-12).log())
     texts = [text if exact else fold(text) for text, exact in zip(batch.texts, batch.exact, strict=True)]
     wanted = torch.tensor([_CLASSES[c] for text in texts for c in text], dtype=torch.long, device=device)
     lengths = torch.tensor(list(map(len, texts)))
-    losses = functional.ctc_loss(
+    return functional.ctc_loss(
         logs.transpose(0, 1),
         wanted,
         torch.full_like(lengths, logs.shape[1]),
@@ -38,8 +38,13 @@ def reading_loss(reader: nn.Module, batch: LineBatch, device: torch.device) -> T
         reduction="none",
         zero_infinity=True,
     )
+
+
+def reading_loss(reader: nn.Module, batch: LineBatch, device: torch.device) -> Tensor:
+    logs = reader(torch.as_tensor(batch.pixels).to(device, non_blocking=True)).float().log_softmax(-1)
     # Illegible and mislabelled lines lose the most: past a few nats a line counts for less and less.
-    return (8 * torch.log1p(losses / 8)).sum() * 32 / logs[..., 0].numel()
+    losses = 8 * torch.log1p(line_losses(logs, batch) / 8)
+    return (losses * torch.tensor(batch.weights, device=device)).sum() * 32 / logs[..., 0].numel()
 
 
 def detecting_loss(detector: nn.Module, batch: SceneBatch, device: torch.device) -> Tensor:

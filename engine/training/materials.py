@@ -1,6 +1,6 @@
 """Everything that samples are made from, and the endless batches that each network learns on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -11,7 +11,7 @@ import torch
 from engine.training.corpus import DataSet, PackedSet, pack, text_free_patches
 from engine.training.damage import Pixels
 from engine.training.lettering import Signwriter
-from engine.training.lines import LineBatch, Lines
+from engine.training.lines import Line, LineBatch, Lines, of_one_width
 from engine.training.phrases import vocabularies
 from engine.training.scenes import SceneBatch, Scenes
 from engine.training.typefaces import Typeface, installed_typefaces
@@ -19,6 +19,7 @@ from engine.training.typefaces import Typeface, installed_typefaces
 REAL_SHARE = 0.4
 LINE_PIXELS, SCENES = 10240, 16  # A batch on a processor. A GPU's is `GPU_FACTOR` times as large.
 GPU_FACTOR = 6
+Sifting = Callable[[Iterator[Line], Random], Iterator[Line]]
 
 
 @dataclass
@@ -42,6 +43,7 @@ class Batches(torch.utils.data.IterableDataset[LineBatch | SceneBatch]):
     network: str
     seed: int
     factor: int = 1
+    sieve: Sifting | None = None
 
     def __iter__(self) -> Iterator[LineBatch | SceneBatch]:
         cv2.setNumThreads(1)
@@ -49,5 +51,7 @@ class Batches(torch.utils.data.IterableDataset[LineBatch | SceneBatch]):
         dice = Random(f"{self.seed} {worker and worker.id}")
         writer = Signwriter(materials.faces, materials.languages, dice)
         if self.network == "reader":
-            return Lines(materials.sets, materials.patches, writer, dice).batches(LINE_PIXELS * self.factor, REAL_SHARE)
+            lines = Lines(materials.sets, materials.patches, writer, dice).endless(REAL_SHARE)
+            lines = self.sieve(lines, dice) if self.sieve else lines
+            return map(LineBatch.of, of_one_width(lines, LINE_PIXELS * self.factor))
         return Scenes(materials.sets, writer, dice).batches(SCENES * self.factor)

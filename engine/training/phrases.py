@@ -7,7 +7,7 @@ from random import Random
 
 from engine.alphabet import ALPHABET
 
-_OTHER_LANGUAGES = ("fr", "de", "es", "it", "pt", "pl", "cs", "tr", "sv", "da", "hu", "ro", "nl", "lv", "lt")
+OTHER_LANGUAGES = ("fr", "de", "es", "it", "pt", "pl", "cs", "tr", "sv", "da", "hu", "ro", "nl", "lv", "lt")
 _NUMBERS = (
     "#", "##", "###", "####", "#####", "19##", "20##", "#.##", "##.#", "##,###", "#,###.##", "$#.##",
     "$##", "€##", "£#.##", "#/#", "¥###",
@@ -41,7 +41,7 @@ def vocabularies() -> list[list[str]]:
     """Words by falling frequency: English, then the other languages that the alphabet covers."""
     from wordfreq import top_n_list
 
-    lists = [top_n_list("en", 70_000), *(top_n_list(language, 6000) for language in _OTHER_LANGUAGES)]
+    lists = [top_n_list("en", 70_000), *(top_n_list(language, 6000) for language in OTHER_LANGUAGES)]
     return [[word for word in words if len(word) < 17 and set(word) <= set(ALPHABET)] for words in lists]
 
 

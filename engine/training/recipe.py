@@ -20,6 +20,7 @@ from engine.training.export import export_network, write_card
 from engine.training.loop import Schedule
 from engine.training.materials import Materials
 from engine.training.run import train_network
+from engine.training.sieve import Sieve
 
 log = logging.getLogger(__name__)
 FINE_TUNING_RATE = 6e-4
@@ -62,7 +63,7 @@ def _train_apart(
     name: str, sets: list[DataSet], schedule: Schedule, start: Path | None, work: Path, threads: int
 ) -> Path:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    return train_network(name, Materials.gather(sets, work), schedule, start, work, threads)
+    return train_network(name, Materials.gather(sets, work), schedule, start, work, threads, Sieve)
 
 
 def train(
@@ -92,7 +93,7 @@ def train(
             checkpoints |= {name: run.result() for name, run in running.items()}
     elif schedule.minutes:
         each = replace(schedule, minutes=schedule.minutes / max(1, len(networks)))
-        checkpoints |= {name: train_network(name, materials, each, start, work) for name in networks}
+        checkpoints |= {name: train_network(name, materials, each, start, work, 0, Sieve) for name in networks}
     output.mkdir(parents=True, exist_ok=True)
     for name, checkpoint in checkpoints.items():
         if checkpoint.with_suffix(".onnx").exists():

@@ -1,6 +1,7 @@
 """Training one network from its materials. This much runs on a bare GPU machine too."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -8,13 +9,22 @@ import torch
 from engine.networks.deployed import NETWORKS
 from engine.training import loop
 from engine.training.losses import detecting_loss, reading_loss
-from engine.training.materials import GPU_FACTOR, Batches, Materials
+from engine.training.materials import GPU_FACTOR, Batches, Materials, Sifting
 
 
 def train_network(
-    name: str, materials: Materials, schedule: loop.Schedule, start: Path | None, work: Path, threads: int = 0
+    name: str,
+    materials: Materials,
+    schedule: loop.Schedule,
+    start: Path | None,
+    work: Path,
+    threads: int = 0,
+    sieve: Callable[[Path, Materials], Sifting] | None = None,
 ) -> Path:
-    """Go on from the work folder's checkpoint, or else from the one in `start`. Returns the best weights' file."""
+    """Go on from the work folder's checkpoint, or else from the one in `start`. Returns the best weights' file.
+
+    The sieve is used on a processor only: a GPU learns from a line faster than a processor judges it.
+    """
     if threads:
         torch.set_num_threads(threads)
     network, progress = NETWORKS[name](), loop.Progress()
@@ -23,7 +33,8 @@ def train_network(
         progress = loop.load(resume if resume.exists() or not start else start / resume.name, network)
     gpu = torch.cuda.is_available()
     torch.backends.cudnn.benchmark = True
-    batches = Batches(materials, name, progress.samples, GPU_FACTOR if gpu else 1)
+    sifting = sieve(best, materials) if sieve and not gpu else None
+    batches = Batches(materials, name, progress.samples, GPU_FACTOR if gpu else 1, sifting)
     # Beside a GPU every core makes samples. A processor is better used making its own between steps.
     makers = (os.cpu_count() or 2) - 1 if gpu else 0
     loader = torch.utils.data.DataLoader(batches, batch_size=None, num_workers=makers, pin_memory=gpu)

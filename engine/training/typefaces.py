@@ -20,6 +20,7 @@ from engine.training.corpus import cache
 
 EM = 40
 FONT_FOLDERS = [Path("/usr/share", name) for name in ("fonts", "texlive/texmf-dist/fonts", "texmf/fonts", "wine/fonts")]
+FONT_FOLDERS.append(Path.home() / ".local/share/fonts")
 # Characters that are drawn but labelled as their plain twins.
 TWINS = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "·": "•"}
 # Other scripts, which the reader learns to leave unread.
@@ -35,7 +36,7 @@ _EVERYDAY = re.compile(
     re.IGNORECASE,
 )
 _FAINT = re.compile("thin|hair|light|two|four|eight|dseg|ocrb[flx]", re.IGNORECASE)
-_BOLD = re.compile("bold|black|heavy|medium|demi", re.IGNORECASE)
+_BOLD = re.compile("bold|black|heavy|medium|demi|-[79]00-", re.IGNORECASE)
 _SCRIPT = re.compile("script|lobster|leckerli|brush|hand|marker", re.IGNORECASE)
 _SLANTED = re.compile("italic|oblique|it$|slant", re.IGNORECASE)
 
@@ -45,6 +46,10 @@ class Glyph(NamedTuple):
     left: int
     top: int  # From the baseline; negative above it.
     advance: float
+
+    def scaled(self, factor: float) -> "Glyph":
+        ink = np.asarray(cv2.resize(self.ink, None, fx=factor, fy=factor))
+        return Glyph(ink, round(self.left * factor), round(self.top * factor), self.advance * factor)
 
 
 @dataclass(frozen=True)
@@ -68,12 +73,15 @@ class Lettering:
     spans: list[tuple[int, int]]  # Each character's left and right.
 
 
-def letter(text: str, face: Typeface, spacing: float = 0, word_spacing: float = 1) -> Lettering:
-    """Set the text with an em of room at each end. `spacing` is added between letters, in ems."""
+def letter(text: str, face: Typeface, spacing: float = 0, word_spacing: float = 1, initials: float = 1) -> Lettering:
+    """Set the text with an em of room at each end.
+
+    `spacing` is added between letters, in ems, and `initials` scales the first letter of each word.
+    """
     placed, pen = [], float(EM)
     for word in text.split():
         glyphs = []
-        for glyph in map(face.glyphs.__getitem__, word):
+        for glyph in (face.glyphs[word[0]].scaled(initials), *map(face.glyphs.__getitem__, word[1:])):
             glyphs.append((max(0, round(pen) + glyph.left), max(0, EM * 7 // 4 + glyph.top), glyph.ink))
             pen += glyph.advance + spacing * EM
         placed.append(glyphs)
@@ -130,7 +138,8 @@ def installed_typefaces(work: Path) -> list[Typeface]:
         plain = ImageFont.load_default(EM)
         assert isinstance(plain, ImageFont.FreeTypeFont)
         model = {c: _glyph(plain, c) for c in string.ascii_uppercase + string.digits}
-        paths = {path.stem: path for folder in FONT_FOLDERS for path in sorted(folder.rglob("*.[ot]t[fc]"))}
+        found = (path for folder in FONT_FOLDERS for kind in ("*.[ot]t[fc]", "*.woff") for path in folder.rglob(kind))
+        paths = {path.stem: path for path in sorted(found)}
         wanted = (path for path in paths.values() if not _NOT_TEXT.search(f"{path.parent.name}/{path.stem}"))
         files = chain([("Aileron", plain.font_bytes)], ((path.stem, path.read_bytes()) for path in wanted))
         cache(atlas, [face for name, file in files if (face := _typeface(name, file, model))])

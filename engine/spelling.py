@@ -1,0 +1,37 @@
+"""Writing a chosen word in the manner of what was read."""
+
+from rapidfuzz.distance import Levenshtein
+
+from engine.folding import fold
+
+
+def respelled(text: str, term: str) -> str:
+    """The text with its letters changed to spell the folded term. Its case, accents and punctuation stay."""
+    if fold(text) == term:
+        return text
+    owners = [place for place, character in enumerate(text) for _ in fold(character)]
+    edits = Levenshtein.editops(fold(text), term)
+    characters = list(text.lower())
+    for edit in reversed(edits):
+        place = owners[edit.src_pos] if edit.src_pos < len(owners) else owners[-1] + 1
+        characters[place : place + (edit.tag != "insert")] = "" if edit.tag == "delete" else term[edit.dest_pos]
+    changed = "".join(characters)
+    return in_case_of(text, changed if fold(changed) == term else term)  # An edit may fall inside `ß` or `æ`.
+
+
+def in_case_of(text: str, word: str) -> str:
+    """The word in the case of the text, and within the punctuation around it."""
+    places = [place for place, character in enumerate(text) if fold(character)]
+    if not places:
+        return word
+    before, shown, after = text[: places[0]], text[places[0] : places[-1] + 1], text[places[-1] + 1 :]
+    kept = [place for place, character in enumerate(word) if fold(character)]
+    word = word[kept[0] : kept[-1] + 1].lower()
+    capitals, small = sum(map(str.isupper, shown)), sum(map(str.islower, shown))
+    if capitals > small or not small:
+        return before + word.upper() + after
+    cased = list(word.title() if shown[0].isupper() and " " in word else word)
+    for block in Levenshtein.opcodes(word, shown.lower()):
+        if block.tag == "equal" and len(shown.lower()) == len(shown):
+            cased[block.src_start : block.src_end] = shown[block.dest_start : block.dest_end]
+    return before + (cased[0].upper() if shown[0].isupper() else cased[0]) + "".join(cased[1:]) + after
