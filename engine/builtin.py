@@ -8,16 +8,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.cores import word_boxes
+from engine.cores import STRIDE, noticed, word_boxes
 from engine.crops import LINE_HEIGHT, normalise, reading_width, resize, to_grey
 from engine.errors import EngineError
 from engine.evidence import BLANK, Evidence
 from engine.geometry import Picture, join_lines, size
-from engine.model import Calibration, Reading, Region, by_width
+from engine.model import Calibration, Care, Reading, Region, by_width
+from engine.mosaic import in_mosaic
 from engine.runtimes import Device
 from engine.tiles import in_tiles
 
 WEIGHTS = Path(__file__).parent / "weights"
+SPARING_FROM = 300_000  # Pixels. On a smaller level, looking only where text was noticed saves nothing.
 
 
 class Builtin:
@@ -39,26 +41,33 @@ class Builtin:
         self._codes = np.array([BLANK, *map(ord, self.alphabet)], np.int32)
         self.detector, self.reader = device.load(folder / "detector.onnx"), device.load(folder / "reader.onnx")
 
-    def detect(self, picture: Picture, thorough: bool = False) -> list[Region]:
-        """Each level of a pyramid answers for the text heights that it sees best."""
+    def detect(self, picture: Picture, care: Care = Care.USUAL) -> list[Region]:
+        """Each level of a pyramid answers for the text heights that it sees best.
+
+        In haste, a large level is run only where the one above it noticed text.
+        """
+        thorough = care is Care.THOROUGH
         step, shortest, tallest = (2, 10, 90) if thorough else (3, 15, 64)
+        levels = [picture]
+        while min(levels[-1].shape[:2]) > (tallest if thorough else 2 * tallest):
+            height, width = (side // step for side in levels[-1].shape[:2])
+            levels.append(resize(levels[-1][: height * step, : width * step], width, height))
         regions: list[Region] = []
-        scale = 1
-        while True:
-            last = min(picture.shape[:2]) <= (tallest if thorough else 2 * tallest)
-            boxes = word_boxes(in_tiles(self.detector, picture, stride=4), faintest=0.4 if thorough else 0.65)
+        maps = None
+        for number, level in reversed(list(enumerate(levels))):
+            if care is not Care.HASTY or maps is None or level.shape[0] * level.shape[1] < SPARING_FROM:
+                maps = in_tiles(self.detector, level, STRIDE)
+            elif (maps := in_mosaic(self.detector, level, STRIDE, noticed(maps), step * STRIDE)) is None:
+                break
             words = [
                 (q, belief)
-                for q, belief in boxes
-                if (scale == 1 or size(q)[1] > shortest) and (last or size(q)[1] < tallest)
+                for q, belief in word_boxes(maps, faintest=0.4 if thorough else 0.65)
+                if (number == 0 or size(q)[1] > shortest) and (level is levels[-1] or size(q)[1] < tallest)
             ]
             for line in join_lines([quad for quad, _ in words]):
                 quads, beliefs = zip(*(words[i] for i in line), strict=True)
-                regions.append(Region(quads, beliefs).moved(scale, 0, 0))
-            if last:
-                return regions
-            height, width = (side // step for side in picture.shape[:2])
-            picture, scale = resize(picture[: height * step, : width * step], width, height), scale * step
+                regions.append(Region(quads, beliefs).moved(step**number, 0, 0))
+        return regions
 
     def read(self, crops: Sequence[Picture]) -> list[Reading]:
         """Narrow letters crowd their columns, so a crowded line that is in doubt is read again, wider."""

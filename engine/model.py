@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 from typing import Protocol
 
@@ -93,6 +94,14 @@ class Calibration:
         return 1 / (1 + math.exp(min(-logit, 50)))
 
 
+class Care(Enum):
+    """How much time a model spends on detecting."""
+
+    HASTY = auto()  # For a picture in motion, whose text will be seen again.
+    USUAL = auto()
+    THOROUGH = auto()  # For a photo.
+
+
 class Model(Protocol):
     name: str
     digest: str  # Changes with the weights.
@@ -102,8 +111,8 @@ class Model(Protocol):
     uses_vocabulary: bool  # Whether word frequencies settle its doubtful letters.
     device: Device
 
-    def detect(self, picture: Picture, thorough: bool = False) -> list[Region]:
-        """Lines of every size. The same text may be found twice; `thorough` spends more time on more such tries."""
+    def detect(self, picture: Picture, care: Care = Care.USUAL) -> list[Region]:
+        """Lines of every size. The same text may be found twice."""
 
     def read(self, crops: Sequence[Picture]) -> list[Reading]: ...
 

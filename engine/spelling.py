@@ -1,5 +1,7 @@
 """Writing a chosen word in the manner of what was read."""
 
+from itertools import pairwise
+
 from rapidfuzz.distance import Levenshtein
 
 from engine.folding import fold
@@ -10,11 +12,10 @@ def respelled(text: str, term: str) -> str:
     if fold(text) == term:
         return text
     owners = [place for place, character in enumerate(text) for _ in fold(character)]
-    edits = Levenshtein.editops(fold(text), term)
     characters = list(text.lower())
-    for edit in reversed(edits):
-        place = owners[edit.src_pos] if edit.src_pos < len(owners) else owners[-1] + 1
-        characters[place : place + (edit.tag != "insert")] = "" if edit.tag == "delete" else term[edit.dest_pos]
+    for edit, old, new in reversed(Levenshtein.editops(fold(text), term).as_list()):
+        place = owners[old] if old < len(owners) else owners[-1] + 1
+        characters[place : place + (edit != "insert")] = "" if edit == "delete" else term[new]
     changed = "".join(characters)
     return in_case_of(text, changed if fold(changed) == term else term)  # An edit may fall inside `ß` or `æ`.
 
@@ -30,8 +31,8 @@ def in_case_of(text: str, word: str) -> str:
     capitals, small = sum(map(str.isupper, shown)), sum(map(str.islower, shown))
     if capitals > small or not small:
         return before + word.upper() + after
-    cased = list(word.title() if shown[0].isupper() and " " in word else word)
+    cased = [c.upper() if shown[0].isupper() and last == " " else c for last, c in pairwise(f" {word}")]
     for block in Levenshtein.opcodes(word, shown.lower()):
         if block.tag == "equal" and len(shown.lower()) == len(shown):
             cased[block.src_start : block.src_end] = shown[block.dest_start : block.dest_end]
-    return before + (cased[0].upper() if shown[0].isupper() else cased[0]) + "".join(cased[1:]) + after
+    return before + "".join(cased) + after

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.crops import rectify, resize
 from engine.geometry import Picture, Quad, bounds, box, grow, join_lines, size
-from engine.model import Model, Region
+from engine.model import Care, Model, Region
 from engine.words import Spotting, confidence_of, read_regions, without_overlaps
 
 SMALL_PICTURE = 300_000  # Pixels. Below this the whole picture is also looked at enlarged.
@@ -15,19 +15,19 @@ MOST_CLOSER_LOOKS = 40
 
 
 def detect_in(
-    model: Model, picture: Picture, window: Sequence[int], scale: float = 1, thorough: bool = False
+    model: Model, picture: Picture, window: Sequence[int], scale: float = 1, care: Care = Care.USUAL
 ) -> list[Region]:
     """Detect in a window (left, top, right, bottom) at another scale. Regions are in the picture's own pixels."""
     left, top, right, bottom = window
     piece = picture[top:bottom, left:right]
     piece = resize(piece, max(1, round(piece.shape[1] * scale)), max(1, round(len(piece) * scale)))
-    return [region.moved(1 / scale, left, top) for region in model.detect(piece, thorough)]
+    return [region.moved(1 / scale, left, top) for region in model.detect(piece, care)]
 
 
 def spot(model: Model, picture: Picture) -> list[Spotting]:
     """Every word of a still picture, with a second, closer look where text is small and doubtful."""
     height, width = picture.shape[:2]
-    words = read_regions(model, picture, model.detect(picture, thorough=True))
+    words = read_regions(model, picture, model.detect(picture, Care.THOROUGH))
     closer: list[Region] = []
     if height * width < SMALL_PICTURE:
         closer = detect_in(model, picture, (0, 0, width, height), 2)

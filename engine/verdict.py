@@ -1,7 +1,7 @@
 """The final word on a word: merge its readings, then consult the vocabulary and the lexicon."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from engine import vocabulary
@@ -35,29 +35,30 @@ def decide(model: Model, spottings: Sequence[Spotting], lexicon: Lexicon | None,
     """One verdict from several views of the same word. With `lexicon_only` it is always a listed word."""
     views = sorted(spottings, key=lambda view: -view.confidence)
     views = [view for view in views if view.confidence >= views[0].confidence / 3]
-    terms = list(dict.fromkeys(view.reading.term for view in views))
-    if len(terms) > 1:
+    if len(terms := list(dict.fromkeys(view.reading.term for view in views))) > 1:
         agreed = terms[joint_score([view.reading for view in views], terms).argmax()]
         views.sort(key=lambda view: view.reading.term != agreed)
     clearest, readings = views[0], [view.reading for view in views]
     free = clearest.reading
-    likeliest, worded = free.term, model.uses_vocabulary and vocabulary.is_wordlike(free)
-    if worded and (rivals := vocabulary.rivals(free)):
-        terms = list(dict.fromkeys([*filter(None, terms), *rivals]))
-        likeliest = terms[(joint_score(readings, terms) + vocabulary.favours(terms)).argmax()]
-    read_as = respelled(free.text, likeliest)
 
-    def confidence(term: str) -> float:
-        among = list(dict.fromkeys([term, *terms]))
-        scores = ((vocabulary.chances(r, among) if worded else r.score([term]))[0] for r in readings)
+    def confidence(term: str, scores: Iterable[float]) -> float:
         each = (model.calibration(s, view.belief, max(1, len(term))) for s, view in zip(scores, views, strict=True))
         best = sorted(each, reverse=True)[:2]
         return (2 * best[0] + best[-1]) / 3
 
+    def as_seen(term: str) -> float:
+        return confidence(term, (float(reading.score([term])[0]) for reading in readings))
+
+    if model.uses_vocabulary and vocabulary.is_wordlike(free):
+        likeliest, scores = vocabulary.likeliest(readings)
+        read_as, sureness = respelled(free.text, likeliest), confidence(likeliest, scores)
+    else:
+        read_as, sureness = free.text, as_seen(free.term) if free.text else 0
+
     term = lexicon and (lexicon.nearest(readings) if lexicon_only else lexicon.guide(readings))
     if not lexicon or not term:
-        return Verdict(read_as, read_as, confidence(likeliest) if read_as else 0, False, clearest)
+        return Verdict(read_as, read_as, sureness, False, clearest)
     # Being listed raises the odds, by less for short words, which many stray marks resemble.
-    chance = min(confidence(term), 1 - 1e-9)
+    chance = min(max(as_seen(term), sureness * (term == fold(read_as))), 1 - 1e-9)
     odds = chance / (1 - chance) * math.exp(lexicon.favour * min(1, (len(term) - 1) / 6)) * bool(free.term)
     return Verdict(lexicon.as_shown(term, free.text), read_as, odds / (1 + odds), True, clearest)

@@ -19,9 +19,10 @@ from engine.model import Reading
 TABLE = Path(__file__).parent / "weights" / "vocabulary.npz"
 STEPS = 16  # Frequencies are stored as this many steps for each power of ten in a thousand million words.
 CLEAR = math.log(0.95)  # A reading this certain is never changed, whatever it spells.
-HOPELESS = -9
+HOPELESS = -6
 DISFAVOUR = 0.5  # The log-odds that letters lose when they spell no word.
 _NO_WORD = re.compile(r"\w[./_:@\\]+\w|\d.*\d.*\d")  # An address, a file's name, a number or a plate.
+_INITIALS = re.compile("[A-Z]{2,3}")  # As often a part of a plate as a word.
 
 
 def checksums(terms: Sequence[str]) -> NDArray[np.uint32]:
@@ -51,17 +52,17 @@ def is_wordlike(reading: Reading) -> bool:
     return term.isascii() and len(term) > max(1, 2 * sum(map(str.isdigit, term))) and not _NO_WORD.search(reading.text)
 
 
-def rivals(reading: Reading) -> list[str]:
-    """The words that a doubtful reading may be."""
-    if not HOPELESS < reading.certainty < CLEAR:
-        return []
-    terms = reading.evidence.likeliest(48)
-    return [term for term, favour in zip(terms, favours(terms).tolist(), strict=True) if favour > 0][:12]
-
-
-def chances(reading: Reading, terms: Sequence[str]) -> NDArray[np.float64]:
-    """Each term's log-probability, with the frequencies taken into account. The terms include the likely words."""
-    seen = np.exp(reading.score(terms))
-    weighted = seen * np.exp(favours(terms))
-    others = weighted.sum() - weighted + max(0, 1 - seen.sum())
-    return np.asarray(np.log(weighted / (weighted + others * math.exp(DISFAVOUR))))
+def likeliest(readings: Sequence[Reading]) -> tuple[str, list[float]]:
+    """The likeliest term for the readings of one word, clearest first, and its log-probability in each."""
+    first = readings[0]
+    terms = [first.term]
+    if HOPELESS < first.certainty < CLEAR and not _INITIALS.fullmatch(first.text):
+        rivals = first.evidence.likeliest(48)
+        terms += [reading.term for reading in readings if reading.term]
+        terms += [term for term, favour in zip(rivals, favours(rivals).tolist(), strict=True) if favour > 0][:12]
+    terms = list(dict.fromkeys(terms))
+    scores, lifts = np.array([reading.score(terms) for reading in readings]), favours(terms)
+    best = (scores.mean(0) + lifts).argmax()
+    weights = np.exp(scores + lifts)
+    others = np.delete(weights, best, 1).sum(1) + np.maximum(0, 1 - np.exp(scores).sum(1))
+    return terms[best], np.log(weights[:, best] / (weights[:, best] + others * math.exp(DISFAVOUR))).tolist()

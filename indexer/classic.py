@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import os
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ from engine.spotter import spot
 from indexer.errors import USER_ERRORS, InputError, describe
 from indexer.extras import need_train_extra
 from indexer.filters import Location
+from indexer.labelled import add_label, add_picture, new_folder
 from indexer.media.photo import load_photo
 from indexer.records import MIN_CONFIDENCE
 from indexer.textfiles import titles
@@ -39,25 +39,13 @@ def _maxout(model: Location) -> MaxoutSpotter:
     return loaded
 
 
-def _new_folder(output: Location) -> Path:
-    if (folder := Path(output)).is_dir() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not empty: choose a new folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
-def _append(folder: Path, row: dict[str, Any]) -> None:
-    with (folder / "labels.jsonl").open("a", encoding="utf-8") as labels:
-        labels.write(json.dumps(row) + "\n")
-
-
 def _corners(quad: Quad) -> list[list[float]]:
     return quad.astype(float).round(1).tolist()
 
 
 def mine(table: Location, output: Location, spotter: Location = "builtin") -> int:
     """Keep each spotted word that is in its picture's title and has as many shapes as letters. Returns how many."""
-    titled, folder, count = titles(Path(table)), _new_folder(output), 0
+    titled, folder, count = titles(Path(table)), new_folder(output), 0
     (folder / "characters").mkdir()
     model, aligner = (None, None) if spotter == "swt" else (load_model(os.fspath(spotter)), _maxout("maxout"))
 
@@ -69,10 +57,6 @@ def mine(table: Location, output: Location, spotter: Location = "builtin") -> in
             if word.reading.term in wanted and word.confidence > MIN_CONFIDENCE:
                 boxes = character_boxes(aligner, picture, word.quad, word.reading.text)
                 yield word.reading.text, word.quad, [quad for _, quad in boxes]
-
-    def save(place: Path, name: str, crop: Picture, **row: Any) -> None:
-        Image.fromarray(crop).save(place / name)
-        _append(place, {"image": name, **row})
 
     for path, title in titled.items():
         try:
@@ -89,16 +73,18 @@ def mine(table: Location, output: Location, spotter: Location = "builtin") -> in
                 kept.append(quad)
                 count, height = count + 1, max(8, round(size(quad)[1]))
                 origin = {"source": os.fspath(path), "polygon": _corners(quad)}
-                save(folder, f"{count}.png", rectify(picture, with_margin(quad), height), text=text, **origin)
+                add_picture(folder, f"{count}.png", rectify(picture, with_margin(quad), height), text=text, **origin)
                 for number, (letter, own) in enumerate(zip(letters, boxes, strict=True)):
-                    save(folder / "characters", f"{count}-{number}.png", rectify(picture, own, height), text=letter)
+                    add_picture(
+                        folder / "characters", f"{count}-{number}.png", rectify(picture, own, height), text=letter
+                    )
     return count
 
 
 def annotate(data: Location, output: Location, model: Location = "maxout") -> int:
     """Write a labelled folder's labels anew, with each word's `characters`. Returns how many there are."""
     examples, aligner = list(labelled.labelled_folder(Path(data))), _maxout(model)
-    folder, count = _new_folder(output), 0
+    folder, count = new_folder(output), 0
 
     def fitted(picture: Picture, quad: Quad, text: str) -> dict[str, Any]:
         nonlocal count
@@ -116,7 +102,7 @@ def annotate(data: Location, output: Location, model: Location = "maxout") -> in
                 | fitted(picture, corpus.quad_of(label), label.text or "")
                 for label in example.labels
             ]
-        _append(folder, row)
+        add_label(folder, row)
     return count
 
 

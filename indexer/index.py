@@ -210,6 +210,14 @@ class Index:
         with database.reading(self.path) as connection, safely(Path(output), self.path, connection) as path:
             footage.save_clip(hit, times.seconds(margin), path)
 
+    def harvest(self, output: Location, spotter: Spotter | None = None, **filters: Unpack[Filters]) -> int:
+        """Write crops to train on, from the frames in which sure words are hard to read. Returns how many."""
+        from indexer.harvest import SURE, harvest
+        from indexer.spotter import Spotter
+
+        filters.setdefault("min_confidence", SURE)
+        return harvest(self.iter_sightings(**filters), (spotter or Spotter()).model, output)
+
     def serve(
         self, host: str = "127.0.0.1", port: int = 8000, token: str | None = None, tiles: str | None = None
     ) -> None:

@@ -85,6 +85,7 @@ class Batch:
                 yield (
                     Report(task.ingest.source, "failed", error=error) if error else self._report(task.ingest, "indexed")
                 )
+            next(outcomes, None)  # Workers that are left in the middle of their work are killed.
 
     def _report(self, ingest: Ingest, outcome: str) -> Report:
         return Report(ingest.source, outcome, upkeep.count_words(self.connection, ingest, MIN_CONFIDENCE))

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 import os
 import pickle
-import signal
 import threading
 import time
-import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import cv2
 
 from engine.errors import EngineError
 from engine.loading import load_model
+from engine.model import Model
+from indexer import pools
 from indexer.errors import USER_ERRORS, InputError
 from indexer.findings import Findings
 from indexer.jobs import Job
 from indexer.settings import Settings
 from indexer.spotter import Spotter
 
-POOL_PAYS = 2e9  # Pixels of video outside the largest job: about as much work as starting the processes costs.
+LARGE_BATCH = 4e9  # Pixels of video outside the largest job. So much work is left wholly to other processes.
+HELP_PAYS = 1.5  # Seconds of work left, from which starting processes beside this one saves time.
 ATTEMPTS = 3
 Outcome = Findings | Exception
 
@@ -42,16 +42,22 @@ class Crew:
 
 @dataclass(frozen=True)
 class Order:
-    """What a worker needs beside a job. The settings stay packed: unpacking a long lexicon for each job is slow."""
+    """The model that workers run, how many processes are started for it, and the threads of each."""
 
     model: str
     digest: str
     device: str
+    processes: int
     threads: int
-    settings: bytes
 
 
-_model = lru_cache(maxsize=1)(load_model)
+@lru_cache(maxsize=1)
+def _model(order: Order) -> Model:
+    if (model := load_model(order.model, order.device, order.threads)).digest != order.digest:
+        raise EngineError("A worker has other weights than this process. Install the same version everywhere.")
+    return model
+
+
 _settings = lru_cache(maxsize=1)(pickle.loads)
 
 
@@ -62,12 +68,10 @@ def _attempt(run: Callable[..., Findings], *arguments: object, **options: object
         return error
 
 
-def _work(order: Order, job: Job) -> Outcome:
+def _work(order: Order, settings: bytes, job: Job) -> Outcome:
+    """The settings come packed: unpacking a long lexicon for each job is slow."""
     cv2.setNumThreads(1)
-    model = _model(order.model, order.device, order.threads)
-    if model.digest != order.digest:
-        raise EngineError("A worker has other weights than this process. Install the same version everywhere.")
-    return _attempt(job.run, model, _settings(order.settings), order.threads)
+    return _attempt(job.run, _model(order), _settings(settings), order.threads)
 
 
 def cores() -> int:
@@ -78,34 +82,78 @@ def run_jobs(
     jobs: Sequence[Job], spotter: Spotter, settings: Settings, crew: Crew, reached: Callable[[float], None]
 ) -> Generator[Outcome, None, None]:
     """Each job's findings, or the error that its file gave."""
-    work = [job.pixels for job in jobs]
-    pays = sum(work) - max(work, default=0) > POOL_PAYS or spotter.model.device.is_gpu
-    workers = min(len(jobs), crew.workers or (cores() if pays else 1))
-    if not jobs or (workers == 1 and not crew.cluster):
-        yield from (_attempt(job.run, spotter.model, settings, 0, reached) for job in jobs)
+    if not jobs:
         return
-    if spotter.model.device.is_gpu and not crew.cluster:
-        # Threads share the one model, which batches their calls.
-        with _threads(workers) as pool:
-            yield from _in_order(
-                pool, partial(_attempt, Job.run, model=spotter.model, settings=settings, threads=2), jobs, 2 * workers
-            )
-        return
+    model, workers = spotter.model, min(len(jobs), crew.workers or cores())
     threads = 1 if crew.cluster else max(1, cores() // workers)
-    order = Order(spotter.model_name, spotter.model.digest, spotter.model.device.name, threads, pickle.dumps(settings))
-    done, failures = 0, 0
+    order = Order(spotter.model_name, model.digest, model.device.name, workers, threads)
+    total = sum(work := [job.pixels for job in jobs])
+    if model.device.is_gpu and workers > 1 and not crew.cluster:
+        with pools.of_threads(workers) as pool:  # They share the one model, which batches their calls.
+            run = partial(_attempt, Job.run, model=model, settings=settings, threads=2)
+            yield from _in_order(pool, run, jobs, 2 * workers)
+    elif crew.cluster or (workers > 1 and (crew.workers or total - max(work) > LARGE_BATCH)):
+        yield from _shared(jobs, order, settings, crew.cluster, join_in=False)
+    else:
+        # How much work a pixel is depends on what it shows, so jobs are timed until help would pay.
+        order, behind, spent = replace(order, processes=workers - 1), 0.0, 0.0
+        for done, job in enumerate(jobs):
+            pays = pools.is_waiting(order) or spent * (total - behind) > HELP_PAYS * behind
+            if pays and order.processes and done + 1 < len(jobs):
+                yield from _shared(jobs[done:], order, settings, None, join_in=True)
+                return
+            began = time.monotonic()
+            outcome = _attempt(job.run, model, settings, 0, reached)
+            behind, spent = behind + job.pixels, spent + time.monotonic() - began
+            yield outcome
+
+
+def _shared(
+    jobs: Sequence[Job], order: Order, settings: Settings, cluster: str | None, join_in: bool
+) -> Iterator[Outcome]:
+    done, failures, there = 0, 0, partial(_work, order, pickle.dumps(settings))
     while done < len(jobs):
         # A killed process breaks its whole pool. Its first unfinished job is tried again alone, to find the culprit.
         batch = jobs[done : done + 1] if failures else jobs[done:]
-        with _cluster(crew.cluster) if crew.cluster else _pool(min(workers, len(batch))) as (executor, slots):
-            try:
-                for outcome in _in_order(executor, partial(_work, order), batch, ahead=4 * slots):
+        try:
+            with pools.of_cluster(cluster) if cluster else pools.of_processes(order.processes, order) as (pool, slots):
+                for outcome in (
+                    _here_too(pool, there, batch, order, settings)
+                    if join_in
+                    else _in_order(pool, there, batch, 4 * slots)
+                ):
                     done, failures = done + 1, 0
                     yield outcome
-            except BrokenExecutor:
-                if (failures := failures + 1) == ATTEMPTS:
-                    done, failures = done + 1, 0
-                    yield InputError(f"{batch[0].path}: the worker died each time it read this file.")
+        except BrokenExecutor:
+            join_in = False
+            if (failures := failures + 1) == ATTEMPTS:
+                done, failures = done + 1, 0
+                yield InputError(f"{batch[0].path}: the worker died each time it read this file.")
+
+
+def _here_too(
+    pool: Executor, there: Callable[[Job], Outcome], jobs: Sequence[Job], order: Order, settings: Settings
+) -> Iterator[Outcome]:
+    """A job is run by this process if that is free, or else by one of the pool."""
+    busy, abandoned = threading.Lock(), threading.Event()
+
+    def go_on(_: float) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    def run(job: Job) -> Outcome:
+        if not busy.acquire(blocking=False):
+            return pool.submit(there, job).result()
+        try:
+            return _attempt(job.run, _model(order), settings, order.threads, go_on)
+        finally:
+            busy.release()
+
+    try:
+        with pools.of_threads(order.processes + 1) as threads:
+            yield from _in_order(threads, run, jobs, 4 * (order.processes + 1))
+    finally:
+        abandoned.set()
 
 
 def _in_order(executor: Executor, work: Callable[[Job], Outcome], jobs: Sequence[Job], ahead: int) -> Iterator[Outcome]:
@@ -116,54 +164,3 @@ def _in_order(executor: Executor, work: Callable[[Job], Outcome], jobs: Sequence
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
-
-
-def _start_worker(parent: int) -> None:
-    """Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _threads(workers: int) -> Iterator[Executor]:
-    pool = ThreadPoolExecutor(workers)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-@contextmanager
-def _pool(workers: int) -> Iterator[tuple[Executor, int]]:
-    import loky  # Unlike multiprocessing, it does not run the caller's script again in each worker.
-
-    # It renews a worker that has grown, as one does on meeting larger footage, and warns of a leak.
-    warnings.filterwarnings("ignore", "A worker was restarted", UserWarning)
-    pool = loky.ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"}
-    )
-    try:
-        yield pool, workers
-    finally:
-        pool.shutdown(kill_workers=True)
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise InputError(
-            "A cluster needs the `cluster` extra: pip install '.[cluster]' in the project's folder."
-        ) from None
-    with Client(address, timeout=10, set_as_default=False) as client:
-        try:
-            yield client.get_executor(pure=False), max(2, sum(client.nthreads().values()))
-        except KilledWorker as error:
-            raise InputError("The cluster's workers kept dying on one segment. Run again to resume.") from error

@@ -56,7 +56,7 @@ def harbor(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def long_clip(tmp_path_factory):
-    """Three segments, with a word across each cut."""
+    """Four segments, with words across their cuts."""
     captions = [
         Caption("FERRY", 10, 12),
         Caption("HARBOR", 55, 125),

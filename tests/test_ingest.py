@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import resource
 import shutil
@@ -15,6 +16,7 @@ from distributed import LocalCluster
 from footage import Caption, picture, spans, write_clip
 
 import indexer
+from indexer import workers
 from store import database
 
 LONG = [("FERRY", 10, 12), ("HARBOR", 55, 125), ("MARKET", 118, 124), ("FINALE", 135, 140)]
@@ -58,7 +60,7 @@ def test_segments_in_other_containers(tmp_path, seen, suffix):
 def test_an_interrupted_run_is_searchable_and_resumes(index, seen, long_clip):
     with pytest.raises(KeyboardInterrupt):
         seen(long_clip, progress=stop_at(0.6))
-    assert spans(index.sightings()) == [("FERRY", 10, 12), ("HARBOR", 55, pytest.approx(61, abs=1))]
+    assert spans(index.sightings()) == [("FERRY", 10, 12), ("HARBOR", 55, pytest.approx(72, abs=1))]
     assert spans(seen(long_clip)) == spans(seen(long_clip)) == LONG
 
 
@@ -80,6 +82,19 @@ def test_a_pool_and_a_cluster_store_the_same_words(seen, long_clip):
         killer.start()
         assert seen(long_clip, cluster=cluster.scheduler_address, force=True) == alone
         killer.join()
+
+
+def test_a_process_that_helps_stores_the_same_words_and_is_kept(seen, long_clip, monkeypatch):
+    alone = seen(long_clip, workers=1)
+    monkeypatch.setattr(workers, "cores", lambda: 2)
+    monkeypatch.setattr(workers, "HELP_PAYS", 0)
+    assert seen(long_clip, force=True) == alone
+    helpers = set(multiprocessing.active_children())
+    assert seen(long_clip, force=True) == alone
+    assert helpers >= set(multiprocessing.active_children()) != set()
+    for helper in multiprocessing.active_children():
+        os.kill(helper.pid, signal.SIGKILL)
+    assert seen(long_clip, force=True) == alone
 
 
 def test_a_killed_run_resumes(tmp_path, index, seen, long_clip):

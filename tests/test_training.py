@@ -1,17 +1,22 @@
 import json
 import subprocess
 import sys
+from collections import Counter
+from random import Random
 
 import numpy as np
 import pytest
 import torch
-from footage import Caption, box_of, picture
+from footage import Caption, box_of, picture, write_clip
+from PIL.ImageFilter import GaussianBlur
 
 import indexer
 from engine.builtin import WEIGHTS
 from engine.training import kit, typefaces
+from engine.training.lines import Line
 from engine.training.materials import Materials
 from engine.training.recipe import data_sets
+from engine.training.sieve import sifted
 
 ABSENT = ["av", "openvino", "onnx", "rapidfuzz", "fontTools", "wordfreq", "loky", "yaml", "typer"]
 BARE = f"import sys; sys.modules.update(dict.fromkeys({ABSENT}));"
@@ -39,6 +44,26 @@ def test_fine_tuning_writes_a_model_that_loads(tmp_path, labelled):
     assert outcome.before.keys() == outcome.after.keys() != set()
     assert samples(model / "reader.pt") > samples(WEIGHTS / "reader.pt")
     assert [word.text for word in indexer.Spotter(model).spot(np.asarray(picture([Caption("HARBOR")])))] == ["HARBOR"]
+
+
+def test_the_sieve_keeps_hard_lines_and_few_easy_ones(spotter):
+    grey = np.asarray(picture([Caption("HARBOR", at=(8, 0))], size=(190, 56)).convert("L").resize((112, 32)))
+    lines = [Line(grey, text) for text in ("HARBOR", "HARBOUR", "Quizzically") for _ in range(100)]
+    kept = Counter(line.text for line in sifted(lines, spotter.model.reader, Random(0)))
+    assert 0 < kept["HARBOR"] < kept["Quizzically"] < kept["HARBOUR"] == 100
+
+
+def test_clear_frames_label_blurred_ones(tmp_path, index, seen, spotter):
+    blurs = iter([0] * 25 + np.linspace(0, 5, 50).tolist())
+    clip = write_clip(
+        tmp_path / "a.mp4", [Caption("HARBOR")], 3, store=lambda i: i.filter(GaussianBlur(next(blurs, 5)))
+    )
+    seen(clip)
+    count = index.harvest(tmp_path / "crops", spotter)
+    rows = [json.loads(line) for line in (tmp_path / "crops" / "labels.jsonl").read_text().splitlines()]
+    assert len(rows) == count and {row["text"] for row in rows} == {"HARBOR"} and min(row["at"] for row in rows) > 1
+    with pytest.raises(indexer.InputError, match="not empty"):
+        index.harvest(tmp_path / "crops", spotter)
 
 
 @pytest.mark.parametrize("network", ["reader", "detector"])

@@ -18,7 +18,7 @@ from engine.crops import luma, to_grey
 from engine.errors import EngineError
 from engine.folding import fold
 from engine.geometry import Picture, box
-from engine.model import Calibration, Reading, Region
+from engine.model import Calibration, Care, Reading, Region
 from engine.runtimes import Device
 
 
@@ -60,7 +60,7 @@ class MaxoutSpotter:
         self.weights = Weights(**json.loads((folder / "maxout.json").read_text("utf-8")))
         self.bigrams = self.network.bigrams()
 
-    def detect(self, picture: Picture, thorough: bool = False) -> list[Region]:
+    def detect(self, picture: Picture, care: Care = Care.USUAL) -> list[Region]:
         grey = luma(picture)
         return [Region((box(*edges),), (belief,)) for edges, belief in word_boxes(self.network, grey)]
 

@@ -14,7 +14,7 @@ class Detector(nn.Module):
 
     Channels 0 to 3 are the core's logits for the four quarters of a cell, so that small words stay apart. Channel 4 is
     log(text height / 16 pixels). Channels 5 and 6 are the cosine and sine of twice the text's angle. Channel 7 is the
-    logit of lying on a word at all, which only guides training.
+    logit of lying on text at all, even on text too small to outline.
     """
 
     def __init__(self) -> None:

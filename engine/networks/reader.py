@@ -30,10 +30,20 @@ class Mixer(nn.Module):
         self.narrow = nn.Linear(3 * channels // 2, channels)
 
     def forward(self, features: Tensor) -> Tensor:
-        first, second = self.widen(self.norm(self.along(features).squeeze(2).transpose(1, 2))).chunk(2, -1)
-        # The same either way, but the first trains a tenth faster.
-        larger = second + torch.relu(first - second) if self.training else torch.maximum(first, second)
-        return features + self.narrow(larger).transpose(1, 2).unsqueeze(2)
+        columns = self.norm(self.along(features).squeeze(2).transpose(1, 2))
+        if self.training:  # The same either way. This trains faster, but only convolutions run fast in 8 bits.
+            first, second = self.widen(columns).chunk(2, -1)
+            return features + _as_picture(self.narrow(second + torch.relu(first - second)))
+        first, second = _convolved(self.widen, _as_picture(columns)).chunk(2, 1)
+        return features + _convolved(self.narrow, torch.maximum(first, second))
+
+
+def _as_picture(columns: Tensor) -> Tensor:
+    return columns.transpose(1, 2).unsqueeze(2)
+
+
+def _convolved(layer: nn.Linear, features: Tensor) -> Tensor:
+    return nn.functional.conv2d(features, layer.weight[..., None, None], layer.bias)
 
 
 class Reader(nn.Module):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from engine.crops import resize
 from engine.evidence import BLANK, UNSEEN, Evidence
 from engine.geometry import STEEP, Picture, enclose, grow, size
-from engine.model import Calibration, Reading, Region, by_width
+from engine.model import Calibration, Care, Reading, Region, by_width
 from engine.ppocr.files import Files
 from engine.runtimes import Device
 from engine.tiles import in_tiles
@@ -41,10 +41,10 @@ class PpOcr:
         self._codes = np.array([BLANK, *(ord(character[0]) for character in files.characters)], np.int32)
         self._detector, self._recogniser = device.load(files.detector), device.load(files.recogniser)
 
-    def detect(self, picture: Picture, thorough: bool = False) -> list[Region]:
+    def detect(self, picture: Picture, care: Care = Care.USUAL) -> list[Region]:
         regions = list(self._lines(picture))
         height, width = picture.shape[:2]
-        if thorough and (scale := LARGEST_SIDE / max(height, width)) < 0.7:
+        if care is Care.THOROUGH and (scale := LARGEST_SIDE / max(height, width)) < 0.7:
             smaller = resize(picture, max(1, round(width * scale)), max(1, round(height * scale)))
             regions += (region.moved(1 / scale, 0, 0) for region in self._lines(smaller))
         return regions

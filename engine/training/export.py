@@ -9,6 +9,7 @@ from pathlib import Path
 
 import onnx
 import torch
+from onnxscript.optimizer import fold_constants, remove_unused_nodes
 
 from engine.alphabet import ALPHABET
 from engine.networks.deployed import deployed
@@ -26,6 +27,8 @@ def export_network(name: str, checkpoint: Path, folder: Path, materials: Materia
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = torch.onnx.export(deployed(name, checkpoint), (example,), dynamic_shapes=(varying,), verbose=False)
     assert program is not None
+    fold_constants(program.model, input_size_limit=10**6, output_size_limit=10**6)  # Weights that are only reshaped.
+    remove_unused_nodes(program.model)
     model = program.model_proto
     for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.initializer):
         del part.metadata_props[:]  # These hold stack traces, with the trainer's paths.

@@ -61,5 +61,8 @@ def detecting_loss(detector: nn.Module, batch: SceneBatch, device: torch.device)
     shape = cells[:, targets.HEIGHT : targets.SINE + 1] / cells[:, targets.WORD, None].clamp(min=0.25)
     errors = functional.smooth_l1_loss(maps[:, 4:7], shape, reduction="none", beta=0.05)
     geometry = ((errors[:, 0] + 0.5 * errors[:, 1:].sum(1)) * inside).sum() / (inside.sum() + 1)
-    word = functional.binary_cross_entropy_with_logits(maps[:, 7], cells[:, targets.WORD], cells[:, targets.WEIGHT])
-    return 4 * entropy + dice + 0.7 * geometry + word
+    tiny = cells[:, targets.TINY]
+    text = functional.binary_cross_entropy_with_logits(
+        maps[:, 7], cells[:, targets.WORD].maximum(tiny), cells[:, targets.WEIGHT].maximum(4 * tiny)
+    )
+    return 4 * entropy + dice + 0.7 * geometry + 1.5 * text

@@ -1,4 +1,4 @@
-"""Compact forms of the networks. In 8 bits convolutions run twice as fast on a processor; linear layers do not."""
+"""Compact forms of the networks. In 8 bits convolutions run twice as fast on a processor; matrix products do not."""
 
 from collections.abc import Iterable
 from typing import Any

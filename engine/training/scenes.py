@@ -62,6 +62,8 @@ class Scenes:
         ), labels
 
     def _text_height(self) -> float:
+        if self.dice.random() < 0.15:  # Too small to outline, but not to notice.
+            return self.dice.uniform(2.7, 7)
         return math.exp(self.dice.triangular(math.log(7), math.log(80), math.log(16)))
 
     def _real(self, near_text: bool) -> tuple[Picture, list[Label]]:
@@ -76,7 +78,7 @@ class Scenes:
             scale = float(np.clip(self._text_height() / max(size(quad)[1], 1), 0.7 * SIDE / limits.max(), 2.2))
             centre = quad.mean(0) + np.array([dice.uniform(-0.35, 0.35) for _ in range(2)]) * SIDE / scale
         else:
-            scale = math.exp(dice.uniform(math.log(0.3), math.log(1.5)))
+            scale = math.exp(dice.uniform(math.log(0.25), math.log(1.5)))
             centre = limits * [dice.random(), dice.random()]
         reach = np.minimum(0.45 * SIDE / scale, limits / 2)
         centre = np.clip(centre, reach, limits - reach)
@@ -136,8 +138,8 @@ class Scenes:
         turn[1] += turn[0] * (dice.gauss(0, 0.15) + math.sin(2 * angle) / 2 * dice.choice([0, 1])) * (angle != 0)
         origin = SIDE / 2 + np.array([dice.uniform(-0.6, 0.1), dice.uniform(-0.55, 0.35)]) * SIDE / scale @ turn
         pitch, style, paint, back = EM * dice.uniform(1.05, 1.7), dice.random(), self._colour(), self._colour()
-        for row in range(dice.choice([1, 1, 2, 3, max(1, round(2.5 / scale))])):
-            lettering, words = writer.write(face, dice.randint(1, max(2, round(2.2 / scale))))
+        for row in range(dice.choice([1, 1, 2, 3, min(8, max(1, round(2.5 / scale)))])):
+            lettering, words = writer.write(face, dice.randint(1, min(7, max(2, round(2.2 / scale)))))
             shift = origin + np.array([-EM, row * pitch - EM]) @ turn
             outlines = [(box(*ink_box) @ turn + shift).astype(np.float32) for ink_box in lettering.boxes]
             whole = cv2.convexHull(np.concatenate(outlines))

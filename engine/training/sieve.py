@@ -26,7 +26,7 @@ from engine.training.materials import Materials
 FIRST_SECONDS, RENEWAL_SECONDS = 130, 1800  # The first checkpoint is written after two minutes.
 HARD = 0.8  # A line's loss, from which it is always kept.
 LEAST_CHANCE = 0.06
-ILLEGIBLE_CHANCE = 0.25  # Some are kept, to teach doubt.
+ILLEGIBLE_CHANCE = 0.4  # Some are kept, to teach doubt.
 
 
 @dataclass(frozen=True)

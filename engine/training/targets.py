@@ -12,8 +12,9 @@ from engine.geometry import direction, grow, size
 from engine.training.corpus import quad_of
 from engine.training.labelled import Label
 
-CORE, WEIGHT, HEIGHT, COSINE, SINE, WORD = range(6)
+CORE, WEIGHT, HEIGHT, COSINE, SINE, WORD, TINY = range(7)
 SHORTEST, TALLEST = 5, 110  # Text outside these heights is for another level of the pyramid: neither right nor wrong.
+TINIEST = 2.2  # From this height on, text is still to be noticed, so that a finer level looks there.
 
 
 def _fill(plane: NDArray[np.float32], outline: NDArray[np.floating], value: float) -> None:
@@ -37,8 +38,8 @@ def _core(label: Label, side: int) -> tuple[NDArray[np.float32], float]:
 
 
 def targets(labels: Sequence[Label], side: int) -> NDArray[np.float32]:
-    """(6, side / 2, side / 2), with the planes that this module's constants name."""
-    planes = np.zeros((6, side // 2, side // 2), np.float32)
+    """(7, side / 2, side / 2), with the planes that this module's constants name."""
+    planes = np.zeros((7, side // 2, side // 2), np.float32)
     planes[WEIGHT] = 1
     words = []
     for label in labels:
@@ -47,6 +48,8 @@ def targets(labels: Sequence[Label], side: int) -> NDArray[np.float32]:
             _fill(planes[WEIGHT], label.outline, 0)
         else:
             words.append((label, core, height))
+        if core is not None and TINIEST <= height < 2 * SHORTEST:
+            _fill(planes[TINY], grow(quad_of(label), 1, 1), 1)
     for label, core, height in words:
         quad = quad_of(label)
         x, y = direction(quad)

@@ -48,7 +48,7 @@ class Glyph(NamedTuple):
     advance: float
 
     def scaled(self, factor: float) -> "Glyph":
-        ink = np.asarray(cv2.resize(self.ink, None, fx=factor, fy=factor))
+        ink = np.asarray(cv2.resize(self.ink, None, fx=factor, fy=factor), np.uint8)
         return Glyph(ink, round(self.left * factor), round(self.top * factor), self.advance * factor)
 
 
@@ -149,7 +149,7 @@ def installed_typefaces(work: Path) -> list[Typeface]:
 def popularity(faces: list[Typeface]) -> list[float]:
     """How often to draw each face: like signs and screens, mostly upright, sans and bold, and no family too often."""
     members = Counter(face.family for face in faces)
-    factors = ((_EVERYDAY, 7), (_FAINT, 0.25), (_BOLD, 1.6), (_SLANTED, 0.3), (_SCRIPT, 3))
+    factors = ((_EVERYDAY, 11), (_FAINT, 0.25), (_BOLD, 1.6), (_SLANTED, 0.3), (_SCRIPT, 3))
     return [
         members[face.family] ** -0.6 * float(np.prod([factor for kind, factor in factors if kind.search(face.name)]))
         for face in faces

@@ -1,10 +1,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 import indexer
-from indexer.commands.terminal import say, show_table
+from indexer.commands import options
+from indexer.commands.terminal import counted, say, show_table
 
 
 def train(
@@ -46,3 +47,15 @@ def train(
     )
     show_table([["held out, %", "before", "after"], *rows])
     say(f"Use it with --model {output}.")
+
+
+def harvest(
+    context: Context,
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="A new folder to write.")] = Path("harvest"),
+    model: options.Model = "builtin",
+    db: options.Db = options.DEFAULT_DB,
+    source: options.Source = None,
+) -> None:
+    """Cut crops to train on out of indexed video: a word's clear frames label its blurred ones."""
+    count = indexer.Index(db).harvest(output, indexer.Spotter(model), **options.filters(context))
+    say(f"{counted(count, 'model-labelled crop')} in {output}. Train on them with --from {model} --data {output}.")

@@ -19,7 +19,9 @@ from indexer.media.frame import Display, Frame
 from indexer.media.pages import as_video
 from indexer.media.timeline import Clock, frame_seconds, may_jump, with_times
 
-SEGMENT_SECONDS = 60
+# A video is cut in about this many segments, for as many cores, unless they would be shorter or longer than this.
+# Each cut costs a fresh look at the whole picture.
+SEGMENTS, SHORTEST_SEGMENT, LONGEST_SEGMENT = 4, 8, 60
 # Only formats that hold their own pictures. Playlists and concat scripts could name other files or the network.
 CONTAINERS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,gif,apng,h264,hevc,vvc,m4v,ivf,obu,av1,mjpeg,mpjpeg,nut,"
@@ -99,9 +101,10 @@ def declared_duration(container: InputContainer, stream: av.VideoStream) -> floa
 def plan(path: Path, container: InputContainer, stream: av.VideoStream) -> Plan:
     """A long video's packets are read to the end."""
     rate, duration = stream.width * stream.height / frame_seconds(stream), declared_duration(container, stream)
-    if 0 < duration < 1.5 * SEGMENT_SECONDS and not may_jump(container):
+    if 0 < duration < 1.5 * SHORTEST_SEGMENT and not may_jump(container):
         return Plan((Segment(),), duration, rate)
-    return Plan(*_scan(path, container, stream, SEGMENT_SECONDS), rate)
+    spacing = min(max(duration / SEGMENTS, SHORTEST_SEGMENT), LONGEST_SEGMENT) if duration else LONGEST_SEGMENT
+    return Plan(*_scan(path, container, stream, spacing), rate)
 
 
 def key_frames(path: Path) -> tuple[Segment, ...]:
@@ -148,7 +151,7 @@ def _scan(
             cuts.append((time, Entry(number, packet.pos, packet.pts - clock.offset, clock.offset)))
         if packet.is_keyframe and (due is None or time >= due):
             due = time + spacing
-    cuts = [(time, entry) for time, entry in cuts if last - time > spacing / 6]
+    cuts = [(time, entry) for time, entry in cuts if last - time > spacing / 3]
     if not cuts:
         return (Segment(),), max(0, last - first) + frame_seconds(stream)
     origin = origin_of(path)

@@ -61,7 +61,11 @@ class Searcher:
     def any_of(self, queries: Sequence[Query], wanted: int) -> list[Match]:
         """As a lexicon would find them: as whole words and phrases."""
         distinct = {query.term: query for query in queries}.values()
-        found = [match for query in distinct for match in self.matches(query, wanted, parts=False)]
+        # Near matches cost ten times as much, and come last: they are sought only if there is room for them.
+        for searcher in (replace(self, exact=True), self)[self.exact :]:
+            found = [match for query in distinct for match in searcher.matches(query, wanted, parts=False)]
+            if len(found) > wanted:
+                break
         return sorted(found, key=lambda match: (-round(match.score, 2), match.ingest_id, match.start))
 
     def together(self, query: Query, wanted: int) -> list[Match]:

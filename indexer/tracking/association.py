@@ -24,6 +24,8 @@ class Nearby:
         self._outwards = self.edges * (1, 1, -1, -1)  # So that one comparison tests all four.
 
     def within(self, quad: Quad, reach: float) -> list[tuple[Track, Quad]]:
+        if not self.tracks:
+            return []
         xs, ys = zip(*quad.tolist(), strict=True)
         limits = (max(xs) + reach, max(ys) + reach, reach - min(xs), reach - min(ys))
         near = np.flatnonzero((self._outwards < limits).all(1))

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.crops import resize, with_margin
-from engine.geometry import Quad, bounds
+from engine.geometry import Quad, bounds, grow, size
 from indexer.media.frame import Frame
 
 Plane = NDArray[np.uint8]
@@ -117,11 +117,20 @@ class ChangeMap:
         """Thumbnail pixels that differ from when the detector last saw them."""
         return _differing(self.probes[-1].edges, self._detected)
 
+    def marked(self, mask: Plane, quads: Sequence[Quad]) -> list[bool]:
+        """Whether each quad's bounds hold a marked pixel."""
+        if not cv2.countNonZero(mask):
+            return [False] * len(quads)
+        return [bool(mask[self.cells(edges, self.shrink)].any()) for edges in bounds(quads).tolist()]
+
     def unexplained(self, changed: Plane, known: Sequence[Quad]) -> NDArray[np.bool_]:
         """Blocks with new edges outside the known words."""
         mask = changed & _over(_strength(self.probes[-1].edges), FAINTEST)
+        if cv2.countNonZero(mask) < FEWEST_PIXELS:
+            return np.zeros(self.shape, bool)
         for quad in known:
-            cv2.fillConvexPoly(mask, np.round(quad / self.shrink).astype(np.int32), 0)
+            margin = 0.15 * size(quad)[1] + 2
+            cv2.fillConvexPoly(mask, np.round(grow(quad, margin, margin) / self.shrink).astype(np.int32), 0)
         return _blocks(mask)
 
     @cached_property

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from engine.geometry import Picture, bounds, size
-from engine.model import Model, Region
+from engine.model import Care, Model, Region
 from engine.spotter import detect_in, within
+from engine.words import Spotting
 from indexer.tracking.association import Nearby, spans
 from indexer.tracking.track import SURE, Track
 from indexer.tracking.windows import CONTEXT, Window
@@ -15,10 +16,13 @@ LARGE_AREA = 1_300_000  # Pixels. More than this in motion is detected at a smal
 # A line's least belief and height in pixels. In held-out scenes hardly a word below the first pair is read right, and
 # one in twenty below the second. Text in motion must meet the second, as it will be seen again.
 WORTH_READING = {False: (0.6, 6), True: (0.72, 8)}
+HOPELESS, PLAINLY_TEXT = 0.05, 0.85  # A confidence, and a belief.
 MOST_TRIES = 3  # Readings of a doubtful word that looks no different.
 
 
-def detect(model: Model, picture: Picture, windows: Sequence[Window], known: Nearby, coarse: bool) -> list[Region]:
+def detect(
+    model: Model, picture: Picture, windows: Sequence[Window], known: Nearby, coarse: bool, care: Care
+) -> list[Region]:
     """A window that turns out to cut through new text is widened once."""
     height, width = picture.shape[:2]
     scale = min(2, max(1, round(4 * (SMALL_FRAME / (width * height)) ** 0.5) / 4))
@@ -26,7 +30,7 @@ def detect(model: Model, picture: Picture, windows: Sequence[Window], known: Nea
         scale = 2 / 3 if width * height < 4_000_000 else 0.5
     regions = []
     for window in windows:
-        found = detect_in(model, picture, window, scale)
+        found = detect_in(model, picture, window, scale, care)
         boxes = [
             quad for region in found for quad, belief in zip(region.boxes, region.scores, strict=True) if belief > 0.75
         ]
@@ -45,7 +49,7 @@ def detect(model: Model, picture: Picture, windows: Sequence[Window], known: Nea
                 min(width, right + 4 * step),
                 min(height, bottom + step),
             )
-            found = detect_in(model, picture, window, scale)
+            found = detect_in(model, picture, window, scale, care)
         for region in found:
             regions += _runs(region, [within(edges, window, 2, picture) for edges in bounds(region.boxes)])
     return regions
@@ -54,6 +58,11 @@ def detect(model: Model, picture: Picture, windows: Sequence[Window], known: Nea
 def promising(region: Region, moving: bool) -> bool:
     belief, height = WORTH_READING[moving]
     return max(region.scores) > belief and size(region.quad)[1] >= height
+
+
+def worth_following(word: Spotting, moving: bool) -> bool:
+    """Most of what is read in motion is no text, or too blurred to be of use even to a near match."""
+    return not moving or word.confidence > HOPELESS or word.belief > PLAINLY_TEXT
 
 
 def unread(regions: Sequence[Region], known: Nearby, changed: set[Track]) -> list[Region]:

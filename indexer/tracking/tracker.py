@@ -2,22 +2,23 @@
 
 import math
 from collections import deque
+from itertools import compress
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.geometry import bounds, grow, size
-from engine.model import Model
+from engine.model import Care, Model
 from engine.words import read_regions
 from indexer.media.frame import Frame
 from indexer.settings import Settings
 from indexer.tracking import finder
 from indexer.tracking.association import Nearby
-from indexer.tracking.change import ChangeMap
+from indexer.tracking.change import ChangeMap, Plane
 from indexer.tracking.roster import Roster
 from indexer.tracking.track import ILLEGIBLE, SURE
-from indexer.tracking.windows import Window, windows_around
+from indexer.tracking.windows import windows_around
 
 PROBE_SECONDS = 0.1  # Two probes then fall within any title of 0.3 s.
 CHECK_SECONDS = 0.5  # Tracks are checked at least this often, while the frames that hold their ends are still kept.
@@ -76,33 +77,30 @@ class Tracker:
 
     def _look(self, where: NDArray[np.bool_] | None) -> None:
         """Check the tracks, then detect and read what has changed: among the given blocks, or anywhere."""
-        frame, roster = self.frames[-1], self.roster
-        changed = self.change.changed()
-        disturbed = {
-            track
-            for track, edges in zip(
-                roster.showing, bounds([track.quad for track in roster.showing]).tolist(), strict=True
-            )
-            if changed[self.change.cells(edges, self.change.shrink)].any()
-        }
+        frame, roster, change = self.frames[-1], self.roster, self.change
+        changed = change.changed()
         afresh = self.settings.exhaustive and where is None
+        disturbed = set(compress(roster.showing, change.marked(changed, [track.quad for track in roster.showing])))
         roster.follow(set(roster.showing) if afresh else disturbed, doubt_all=afresh)
         known = Nearby(roster.showing, frame.start)
-        windows = [(0, 0, *self.size)] if afresh else self._windows(changed, where, known)
-        area = sum((right - left) * (bottom - top) for left, top, right, bottom in windows)
+        blocks = self._wanted(changed, where, known)
+        windows = [(0, 0, *self.size)] if afresh else windows_around(blocks, change.block_pixels, *self.size)
         words, picture, coarse = [], None, False
         if windows:
-            moving = self.change.restless & (not afresh)
+            moving = change.restless & (not afresh)
+            area = sum((right - left) * (bottom - top) for left, top, right, bottom in windows)
             picture, coarse = frame.rgb(), area > finder.LARGE_AREA and bool(moving.mean() > 0.25)
+            care = Care.HASTY if (blocks & moving).sum() > 0.3 * blocks.sum() else Care.USUAL
             regions = [
                 region
-                for region in finder.detect(self.model, picture, windows, known, coarse)
-                if finder.promising(region, self.change.touches(moving, region.quad))
+                for region in finder.detect(self.model, picture, windows, known, coarse, care)
+                if finder.promising(region, change.touches(moving, region.quad))
             ]
             words = [
                 word
                 for word in read_regions(self.model, picture, finder.unread(regions, known, disturbed))
                 if self.settings.area.holds(word.quad.tolist(), *self.size)
+                and finder.worth_following(word, change.touches(moving, word.quad))
             ]
         roster.update(words, known, picture)
         if where is None or (0, 0, *self.size) in windows:
@@ -122,11 +120,10 @@ class Tracker:
             self.frames.popleft()
         self._checked, self._unchecked = frame.start, 0
 
-    def _windows(self, changed: NDArray[np.uint8], where: NDArray[np.bool_] | None, known: Nearby) -> list[Window]:
+    def _wanted(self, changed: Plane, where: NDArray[np.bool_] | None, known: Nearby) -> NDArray[np.bool_]:
+        """The blocks that the detector should see."""
         change = self.change
-        blocks = change.unexplained(
-            changed, [grow(quad, 0.15 * size(quad)[1] + 2, 0.15 * size(quad)[1] + 2) for quad in known.quads]
-        )
+        blocks = change.unexplained(changed, known.quads)
         doubted = bounds([track.expected(self.frames[-1].start) for track in self.roster.doubted]).tolist()
         for edges in doubted:
             blocks[change.cells(edges, change.block_pixels)] = True
@@ -136,13 +133,13 @@ class Tracker:
         for edges in bounds(urgent).tolist():
             blocks[change.cells(edges, change.block_pixels)] = True
         if not blocks.any():
-            return []
+            return blocks
         # A window must not cut through a known word beside the change.
         beside = np.asarray(cv2.dilate(blocks.view(np.uint8), np.ones((3, 9), np.uint8)))
         for edges in known.edges.tolist() + doubted:
             if beside[cells := change.cells(edges, change.block_pixels)].any():
                 blocks[cells] = True
-        return windows_around(blocks, change.block_pixels, *self.size)
+        return blocks
 
     def _growing(self) -> NDArray[np.bool_] | None:
         """The blocks around doubtful words that are coming closer: they may be legible for a moment only."""

@@ -15,6 +15,8 @@ def _area(windows: NDArray[np.intp]) -> NDArray[np.intp]:
 
 
 def windows_around(blocks: NDArray[np.bool_], block_pixels: int, width: int, height: int) -> list[Window]:
+    if not blocks.any():
+        return []
     joined = cv2.morphologyEx(blocks.view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 5), np.uint8))
     windows = np.empty((0, 4), np.intp)
     for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
