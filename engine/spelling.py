@@ -13,9 +13,9 @@ def respelled(text: str, term: str) -> str:
         return text
     owners = [place for place, character in enumerate(text) for _ in fold(character)]
     characters = list(text.lower())
-    for edit, old, new in reversed(Levenshtein.editops(fold(text), term).as_list()):
-        place = owners[old] if old < len(owners) else owners[-1] + 1
-        characters[place : place + (edit != "insert")] = "" if edit == "delete" else term[new]
+    for edit in list(Levenshtein.editops(fold(text), term))[::-1]:
+        place = owners[edit.src_pos] if edit.src_pos < len(owners) else owners[-1] + 1
+        characters[place : place + (edit.tag != "insert")] = "" if edit.tag == "delete" else term[edit.dest_pos]
     changed = "".join(characters)
     return in_case_of(text, changed if fold(changed) == term else term)  # An edit may fall inside `ß` or `æ`.
 

@@ -42,7 +42,7 @@ def decide(model: Model, spottings: Sequence[Spotting], lexicon: Lexicon | None,
     free = clearest.reading
 
     def confidence(term: str, scores: Iterable[float]) -> float:
-        each = (model.calibration(s, view.belief, max(1, len(term))) for s, view in zip(scores, views, strict=True))
+        each = (model.calibration(s, view.belief, view.length(term)) for s, view in zip(scores, views, strict=True))
         best = sorted(each, reverse=True)[:2]
         return (2 * best[0] + best[-1]) / 3
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +11,7 @@ from engine.crops import rectify, with_margin
 from engine.geometry import Picture, Quad, bounds, direction, is_steep, line_around, overlap, part, size
 from engine.model import Model, Reading, Region
 
+SURE = 0.8  # A confidence.
 SPACE = 0.15  # The chance of a space that parts two letters. It takes less where the detector parts them too.
 _TWO_WORDS = re.compile(r"(?<!\S)[A-Z]{3,}/(?=[A-Z]{3,}(?!\S))")  # As on a sign: EXIT/SORTIE, but no path or date.
 LONGEST_LINE = 200  # In text heights. A longer region is squeezed to this, which bounds the work on a stray thin one.
@@ -24,6 +25,11 @@ class Spotting:
     reading: Reading
     belief: float  # The detector's.
     confidence: float
+    company: int = 0  # How many sure words stand beside it on its line, if it is short.
+
+    def length(self, term: str) -> int:
+        """For confidence. Stray marks resemble short words, but seldom stand among sure ones."""
+        return max(1, len(term)) + (0, 1, 3)[self.company]
 
 
 def read_regions(model: Model, picture: Picture, regions: Sequence[Region]) -> list[Spotting]:
@@ -102,7 +108,18 @@ def cut_words(model: Model, region: Region, reading: Reading) -> list[Spotting]:
         own = reading.piece("".join(text[place] for place in group), slice(int(cuts[number]), int(cuts[number + 1])))
         belief = max(region.scores[owner] for owner in owned)
         words.append(Spotting(line_around(pieces), own, belief, confidence_of(model, own, own.term, belief)))
-    return words
+    return [_in_company(model, word, words[max(0, place - 1) : place + 2]) for place, word in enumerate(words)]
+
+
+def _in_company(model: Model, word: Spotting, around: Sequence[Spotting]) -> Spotting:
+    """The detector hardly marks an `a` or an `I`, so its neighbours vouch for it."""
+    sure = [other.belief for other in around if other is not word and other.confidence > SURE]
+    if not (sure and 0 < len(term := word.reading.term) < 3):
+        return word
+    word = replace(
+        word, belief=max(word.belief, (word.belief + 2 * sum(sure)) / (1 + 2 * len(sure))), company=len(sure)
+    )
+    return replace(word, confidence=model.calibration(word.reading.certainty, word.belief, word.length(term)))
 
 
 def confidence_of(model: Model, reading: Reading, term: str, belief: float) -> float:

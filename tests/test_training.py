@@ -54,14 +54,16 @@ def test_the_sieve_keeps_hard_lines_and_few_easy_ones(spotter):
 
 
 def test_clear_frames_label_blurred_ones(tmp_path, index, seen, spotter):
-    blurs = iter([0] * 25 + np.linspace(0, 5, 50).tolist())
+    blurs = iter([0] * 26 + [7] * 10)  # From 1 s to 1.4 s: the first picture is only measured.
     clip = write_clip(
-        tmp_path / "a.mp4", [Caption("HARBOR")], 3, store=lambda i: i.filter(GaussianBlur(next(blurs, 5)))
+        tmp_path / "a.mp4", [Caption("HARBOR")], 2.4, store=lambda i: i.filter(GaussianBlur(next(blurs, 0)))
     )
     seen(clip)
     count = index.harvest(tmp_path / "crops", spotter)
     rows = [json.loads(line) for line in (tmp_path / "crops" / "labels.jsonl").read_text().splitlines()]
-    assert len(rows) == count and {row["text"] for row in rows} == {"HARBOR"} and min(row["at"] for row in rows) > 1
+    assert (
+        len(rows) == count and {row["text"] for row in rows} == {"HARBOR"} and all(1 <= row["at"] < 1.4 for row in rows)
+    )
     with pytest.raises(indexer.InputError, match="not empty"):
         index.harvest(tmp_path / "crops", spotter)
 

@@ -1,4 +1,4 @@
-"""Text of the kinds that footage shows: prose, titles, numbers, clocks, plates, addresses and code."""
+"""Text of the kinds that footage shows: prose, speech, titles, numbers, clocks, plates, addresses and code."""
 
 import string
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from random import Random
 from engine.alphabet import ALPHABET
 
 OTHER_LANGUAGES = ("fr", "de", "es", "it", "pt", "pl", "cs", "tr", "sv", "da", "hu", "ro", "nl", "lv", "lt")
+_FIRST_PERSON = ("I", "I", "I", "I", "I", "I'm", "I'll", "I'd", "I've")
 _NUMBERS = (
     "#", "##", "###", "####", "#####", "19##", "20##", "#.##", "##.#", "##,###", "#,###.##", "$#.##",
     "$##", "€##", "£#.##", "#/#", "¥###",
@@ -63,6 +64,20 @@ class Phrases:
         styles: list[Callable[[str], str]] = [str.upper, string.capwords, str.capitalize, str.lower]
         return dice.choices(styles, [40, 27, 10, 23])[0](" ".join(words))
 
+    def speech(self, count: int) -> str:
+        """As in subtitles: the commonest words, which are short, narrow and easily run together."""
+        dice, words = self.dice, [""]
+        for _ in range(count):
+            luck = dice.random()
+            word = self.languages[0][int(len(self.languages[0]) ** (0.75 * dice.random() ** 1.1)) - 1]
+            word = dice.choice(_FIRST_PERSON) if luck < 0.16 else dice.choice(string.digits) if luck < 0.19 else word
+            opens = (
+                words[-1].endswith(tuple(".?!")) or word.partition("'")[0] == "i" or (len(words) == 1 and luck > 0.6)
+            )
+            mark = dice.choice([",", ",", ".", ".", "?", "!", "..."]) if dice.random() < 0.2 else ""
+            words.append((word.capitalize() if opens else word) + mark)
+        return " ".join(words[1:])
+
     def fill(self, pattern: str) -> str:
         """`#` is a digit, `@` a capital, `~` a word and `^` a capitalised word."""
         makers: dict[str, Callable[[], str]] = {
@@ -76,6 +91,8 @@ class Phrases:
     def line(self, words: int, typed: bool = False) -> str:
         """About this many words, of any kind. What is typed is more often code or numbers."""
         dice, kind = self.dice, self.dice.uniform(0.5 * typed, 1)
+        if kind < 0.13:
+            return self.speech(words + dice.randint(1, 2))
         if kind < 0.70:
             return self.prose(words)
         if kind < 0.81:

@@ -47,7 +47,9 @@ def best_f(marks: Sequence[Mark], labelled: int) -> float:
 
 def calibrate(marks: Sequence[Mark]) -> list[float]:
     """Logistic regression by Newton's method, with a light ridge."""
-    features = np.array([Calibration.features(w.reading.certainty, w.belief, len(w.reading.term)) for w, _ in marks])
+    features = np.array(
+        [Calibration.features(w.reading.certainty, w.belief, w.length(w.reading.term)) for w, _ in marks]
+    )
     right = np.array([ok for _, ok in marks])
     weights = np.zeros(features.shape[1])
     for _ in range(25):
