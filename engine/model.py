@@ -55,6 +55,11 @@ class Reading:
     def term(self) -> str:
         return fold(self.text)
 
+    @cached_property
+    def rivals(self) -> list[str]:
+        """The terms that it may be, likeliest first."""
+        return self.evidence.likeliest(48)
+
     def score(self, terms: Sequence[str]) -> NDArray[np.float64]:
         """The log-probability of each folded term."""
         if new := [term for term in terms if term not in self._scores]:

@@ -9,6 +9,7 @@ import re
 import zlib
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -57,9 +58,8 @@ def likeliest(readings: Sequence[Reading]) -> tuple[str, list[float]]:
     first = readings[0]
     terms = [first.term]
     if HOPELESS < first.certainty < CLEAR and not _INITIALS.fullmatch(first.text):
-        rivals = first.evidence.likeliest(48)
         terms += [reading.term for reading in readings if reading.term]
-        terms += [term for term, favour in zip(rivals, favours(rivals).tolist(), strict=True) if favour > 0][:12]
+        terms += list(compress(first.rivals, favours(first.rivals) > 0))[:12]
     terms = list(dict.fromkeys(terms))
     scores, lifts = np.array([reading.score(terms) for reading in readings]), favours(terms)
     best = (scores.mean(0) + lifts).argmax()

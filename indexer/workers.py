@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
 import pickle
 import threading
@@ -85,6 +86,8 @@ def run_jobs(
     if not jobs:
         return
     model, workers = spotter.model, min(len(jobs), crew.workers or cores())
+    if multiprocessing.current_process().daemon:  # A worker of the caller's own pool, which may not start processes.
+        workers = 1
     threads = 1 if crew.cluster else max(1, cores() // workers)
     order = Order(spotter.model_name, model.digest, model.device.name, workers, threads)
     total = sum(work := [job.pixels for job in jobs])

@@ -97,6 +97,12 @@ def test_a_process_that_helps_stores_the_same_words_and_is_kept(seen, long_clip,
     assert seen(long_clip, force=True) == alone
 
 
+def test_ingesting_in_the_callers_own_pool(index, long_clip):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.apply(index.ingest, [long_clip], {"workers": 2})
+    assert spans(index.sightings()) == LONG
+
+
 def test_a_killed_run_resumes(tmp_path, index, seen, long_clip):
     with subprocess.Popen([*CLI, "ingest", long_clip, "--db", index.path]) as process:
         while process.poll() is None and not _has_words(index):

@@ -54,7 +54,7 @@ def test_the_sieve_keeps_hard_lines_and_few_easy_ones(spotter):
 
 
 def test_clear_frames_label_blurred_ones(tmp_path, index, seen, spotter):
-    blurs = iter([0] * 26 + [7] * 10)  # From 1 s to 1.4 s: the first picture is only measured.
+    blurs = iter([0] * 26 + [5] * 5 + [6] * 5)  # From 1 s to 1.4 s. The first picture is only measured.
     clip = write_clip(
         tmp_path / "a.mp4", [Caption("HARBOR")], 2.4, store=lambda i: i.filter(GaussianBlur(next(blurs, 0)))
     )
