@@ -18,7 +18,8 @@ from engine.tiles import in_tiles
 
 CHOICES = 8
 STRIDE = 8  # Pixels of a crop for each column of its reading.
-SMALLEST_SIDE, LARGEST_SIDE = 736, 1600  # A photo is also looked at within these.
+LARGEST_SIDE = 1600  # A much larger photo is also looked at in this size.
+HASTY_SCALE = 0.75
 
 
 def _as_input(pictures: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -42,12 +43,15 @@ class PpOcr:
         self._detector, self._recogniser = device.load(files.detector), device.load(files.recogniser)
 
     def detect(self, picture: Picture, care: Care = Care.USUAL) -> list[Region]:
-        regions = list(self._lines(picture))
-        height, width = picture.shape[:2]
-        if care is Care.THOROUGH and (scale := LARGEST_SIDE / max(height, width)) < 0.7:
-            smaller = resize(picture, max(1, round(width * scale)), max(1, round(height * scale)))
-            regions += (region.moved(1 / scale, 0, 0) for region in self._lines(smaller))
-        return regions
+        """This detector costs ten times the built-in one, so in haste it sees the picture smaller."""
+        scales = [HASTY_SCALE if care is Care.HASTY else 1]
+        if care is Care.THOROUGH and (scale := LARGEST_SIDE / max(picture.shape)) < 0.7:
+            scales.append(scale)
+        return [
+            region.moved(1 / scale, 0, 0)
+            for scale in scales
+            for region in self._lines(resize(picture, *(max(1, round(side * scale)) for side in picture.shape[1::-1])))
+        ]
 
     def _lines(self, picture: Picture) -> Iterator[Region]:
         """The network marks each line shrunk by a distance that depends on its area and its perimeter."""
