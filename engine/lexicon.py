@@ -81,16 +81,8 @@ class Lexicon:
         """The likeliest listed term, however unlikely."""
         if (free := readings[0].term) in self.spellings and readings[0].certainty > math.log(0.5):
             return free
-        terms = self.spellings.keys()
-        return _best(
-            readings,
-            [
-                term
-                for term, _, _ in process.extract(
-                    free, terms, scorer=Levenshtein.normalized_similarity, limit=SHORTLIST
-                )
-            ],
-        )[0]
+        near = process.extract(free, self.spellings.keys(), scorer=Levenshtein.normalized_similarity, limit=SHORTLIST)
+        return _best(readings, [term for term, _, _ in near], readings[0].letter_bonus)[0]
 
     def as_shown(self, term: str, free_text: str) -> str:
         """Spell a listed term in the case of the free reading, keeping the accents and punctuation that were read."""
@@ -99,10 +91,12 @@ class Lexicon:
 
 
 def joint_score(readings: Sequence[Reading], terms: Sequence[str]) -> NDArray[np.float64]:
-    """Each term's mean log-probability over several readings of one word."""
-    return np.mean([reading.score(terms) for reading in readings], 0)
+    """Each term's log-probability over several readings of one word: a mean in which one bad view has no veto."""
+    scores = np.array([reading.score(terms) for reading in readings])
+    return np.asarray(3 * np.log(np.exp(scores / 3).mean(0)))
 
 
-def _best(readings: Sequence[Reading], terms: list[str]) -> tuple[str, float]:
-    score, term = max(zip(joint_score(readings, terms).tolist(), terms, strict=True))
+def _best(readings: Sequence[Reading], terms: list[str], letter_bonus: float = 0) -> tuple[str, float]:
+    scores = joint_score(readings, terms) + letter_bonus * np.array(list(map(len, terms)))
+    score, term = max(zip(scores.tolist(), terms, strict=True))
     return term, score

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,9 @@ class Region:
 @dataclass(frozen=True, eq=False)
 class Reading:
     """What a model made of a crop. Its evidence's columns divide the crop's width evenly."""
+
+    # Every letter of a term costs something in an illegible crop, which would favour short terms in a forced choice.
+    letter_bonus: ClassVar[float] = 3
 
     text: str
     evidence: Evidence

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.lexicon import joint_score
 from engine.model import Reading
 
 TABLE = Path(__file__).parent / "weights" / "vocabulary.npz"
@@ -62,7 +63,7 @@ def likeliest(readings: Sequence[Reading]) -> tuple[str, list[float]]:
         terms += list(compress(first.rivals, favours(first.rivals) > 0))[:12]
     terms = list(dict.fromkeys(terms))
     scores, lifts = np.array([reading.score(terms) for reading in readings]), favours(terms)
-    best = (scores.mean(0) + lifts).argmax()
+    best = (joint_score(readings, terms) + lifts).argmax()
     weights = np.exp(scores + lifts)
     others = np.delete(weights, best, 1).sum(1) + np.maximum(0, 1 - np.exp(scores).sum(1))
     return terms[best], np.log(weights[:, best] / (weights[:, best] + others * math.exp(DISFAVOUR))).tolist()

@@ -26,6 +26,8 @@ from engine.runtimes import Device
 class FittedReading(Reading):
     """Its text is read greedily, and words are scored by their best breakpoints."""
 
+    letter_bonus = 0
+
     responses: Responses = field(kw_only=True)
     weights: Weights = field(kw_only=True)
 
