@@ -173,3 +173,18 @@ def test_real_awkward_files(data, spotter, index, name, word):
 def test_a_song_with_a_cover_is_refused(data, seen):
     with pytest.raises(indexer.InputError, match="not a video"):
         seen(data / "formats" / "cover_art.mp3")
+
+
+def test_a_clip_is_cut_past_damaged_sound(tmp_path, index, seen):
+    def noise_for_sound(clip, _):
+        sound = clip.add_stream("aac", 48_000, layout="mono")
+        for number in range(50):
+            packet = av.Packet(bytes([7] * 40))
+            packet.stream, packet.time_base = sound, Fraction(1024, 48_000)
+            packet.pts = packet.dts = number
+            clip.mux(packet)
+
+    [word] = seen(write_clip(tmp_path / "a.mp4", [Caption("HARBOR")], 1, setup=noise_for_sound))
+    index.save_clip(word, tmp_path / "cut.mp4")
+    with av.open(tmp_path / "cut.mp4") as cut:
+        assert len(list(cut.decode(video=0))) == 25

@@ -1,14 +1,23 @@
 """A stretch of a video as H.264 and AAC, encoded anew so that it starts on the very frame and plays anywhere."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
 import av
+from av.container import InputContainer
 
 from indexer.media import moments, video
 
 AUDIO_RATE = 48_000
 TICK = Fraction(1, 90_000)
+
+
+def _undamaged(container: InputContainer) -> Iterator[av.AudioFrame]:
+    for packet in container.demux(container.streams.audio[0]):
+        with suppress(av.InvalidDataError):
+            yield from packet.decode()
 
 
 def write_clip(
@@ -29,7 +38,7 @@ def write_clip(
         if sound:
             origin = moments.origin(source)
             original.seek(round(max(0, origin + start - 1) * av.time_base))
-            for samples in original.decode(audio=0):
+            for samples in _undamaged(original):
                 if (time := samples.time or 0) >= origin + end:
                     break
                 if time >= origin + start:

@@ -9,40 +9,11 @@ from pathlib import Path
 from indexer.errors import InputError
 
 # In a folder, a file with one of these endings is reported if it cannot be read. Others are tried and passed over.
-MEDIA_SUFFIXES = frozenset(
-    [
-        ".3gp",
-        ".asf",
-        ".avi",
-        ".avif",
-        ".bmp",
-        ".dav",
-        ".dv",
-        ".flv",
-        ".gif",
-        ".heic",
-        ".heif",
-        ".jpeg",
-        ".jpg",
-        ".m2ts",
-        ".m4v",
-        ".mkv",
-        ".mov",
-        ".mp4",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".mxf",
-        ".ogv",
-        ".png",
-        ".tif",
-        ".tiff",
-        ".vob",
-        ".webm",
-        ".webp",
-        ".wmv",
-    ]
-)
+MEDIA_SUFFIXES = {
+    ".3gp", ".asf", ".avi", ".avif", ".bmp", ".dav", ".dv", ".flv", ".gif", ".heic",
+    ".heif", ".jpeg", ".jpg", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg",
+    ".mts", ".mxf", ".ogv", ".png", ".tif", ".tiff", ".vob", ".webm", ".webp", ".wmv",
+}  # fmt: skip
 
 
 def walk(folder: Path, problems: list[OSError]) -> Iterator[Path]:
