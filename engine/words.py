@@ -12,7 +12,7 @@ from engine.geometry import Picture, Quad, bounds, direction, is_steep, line_aro
 from engine.model import Model, Reading, Region
 
 SURE = 0.8  # A confidence.
-SPACE = 0.15  # The chance of a space that parts two letters. It takes less where the detector parts them too.
+SPACE = 0.3  # The chance of a space that parts two letters. It takes less where the detector parts them too.
 _TWO_WORDS = re.compile(r"(?<!\S)[A-Z]{3,}/(?=[A-Z]{3,}(?!\S))")  # As on a sign: EXIT/SORTIE, but no path or date.
 LONGEST_LINE = 200  # In text heights. A longer region is squeezed to this, which bounds the work on a stray thin one.
 
@@ -83,7 +83,7 @@ def cut_words(model: Model, region: Region, reading: Reading) -> list[Spotting]:
                 b > a + 1 or b in slashes or (owners[a] != owners[b] and spaces[columns[a] : columns[b]].sum() > 0.15)
             )
         return bool(
-            gap > 0.6 or spaces[columns[a] : columns[b]].sum() > (SPACE if owners[a] == owners[b] else SPACE / 5)
+            gap > 0.6 or spaces[columns[a] : columns[b]].sum() > (SPACE if owners[a] == owners[b] else SPACE / 3)
         )
 
     groups = [[letters[0]]]
