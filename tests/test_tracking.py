@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from footage import Caption, lies_on, panning, spans, write_clip
 
 import indexer
+from indexer.exports.subtitles import cues
 
 
 @pytest.fixture
@@ -129,3 +132,9 @@ def test_two_languages_on_a_sign_are_two_words(tracked, index):
 def test_one_letter_words_of_a_line_are_kept(tmp_path, seen, text):
     clip = write_clip(tmp_path / "a.mp4", [Caption(text, at=(40, 150), size=30)], 1)
     assert len(seen(clip)) == len(text.split())
+
+
+def test_a_row_of_marks_alone_is_no_subtitle(tmp_path, seen):
+    [word] = seen(write_clip(tmp_path / "a.mp4", [Caption("HARBOR")], 1))
+    mark = replace(word, text="?", polygon=[[x, y - 80] for x, y in word.polygon], end=2)
+    assert [cue.lines for cue in cues([mark, word])] == [("HARBOR",)]

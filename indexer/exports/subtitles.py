@@ -25,7 +25,9 @@ def _lines(words: Sequence[Sighting], time: float) -> tuple[str, ...]:
     from engine.spotter import in_rows
 
     rows = in_rows([np.array(word.polygon_at(time), np.float32) for word in words])
-    return tuple(printable(natural(" ".join(words[number].text for line in row for number in line))) for row in rows)
+    texts = (" ".join(words[number].text for line in row for number in line) for row in rows)
+    # Marks alone are what is left of a line in a script that the model cannot read.
+    return tuple(printable(natural(text)) for text in texts if any(map(str.isalnum, text)))
 
 
 def _screens(sightings: Iterable[Sighting]) -> Iterator[Cue]:
@@ -53,7 +55,7 @@ def cues(sightings: Iterable[Sighting]) -> Iterator[Cue]:
             continue
         if held:
             yield held
-        held = cue
+        held = cue if cue.lines else None
     if held:
         yield held
 
