@@ -50,6 +50,7 @@ class Track:
     path: list[tuple[float, Quad]] = field(default_factory=list)
     reads: int = 1
     snapshot: bytes | None = None
+    clipped: bool = False  # It was last read at a side of the frame, where a letter may be cut.
     withdrawn: bool = False  # It turned out to be a piece of another track.
 
     @classmethod
@@ -63,6 +64,7 @@ class Track:
             frame.start,
             views={word: frame.start},
             path=[(frame.start, word.quad)],
+            clipped=not 2 < word.quad[:, 0].min() <= word.quad[:, 0].max() < frame.size[0] - 2,
         )
 
     @property
@@ -110,7 +112,7 @@ class Track:
         self.growing = size(later.quad)[1] > 1.12 * size(self.quad)[1] and not later.still
         self.mark(later.path[-1][0], later.quad)
         self.latest, self.appearance, self.end = later.latest, later.appearance, later.end
-        self.read_at = later.read_at
+        self.read_at, self.clipped = later.read_at, later.clipped
         self.shift, self.still, self.reads = later.shift, later.still, self.reads + 1
         views = self.views | later.views
         whole = (view for view in views if not any(_is_part(view, other) for other in views))
