@@ -97,7 +97,11 @@ def cut_words(model: Model, region: Region, reading: Reading) -> list[Spotting]:
         pieces = []
         for owner in owned:
             shares_start = number > 0 and owners[groups[number - 1][-1]] == owner
-            shares_end = number + 1 < len(groups) and owners[groups[number + 1][0]] == owner
+            # The next word starts within this box, or its own box reaches well into it.
+            shares_end = number + 1 < len(groups) and (
+                starts[owners[groups[number + 1][0]]] < ends[owner] - 2 * half_space
+                or owners[groups[number + 1][0]] == owner
+            )
             start, end = (np.array([cuts[number] + half_space, cuts[number + 1] - half_space]) - starts[owner]) / (
                 ends[owner] - starts[owner]
             )
