@@ -39,6 +39,10 @@ class Appearance:
         error = cv2.scaleAdd(strokes, -min(1.6, max(0.6, gain)), self.strokes)
         return cv2.norm(cv2.sqrBoxFilter(error, -1, (5, 5)), cv2.NORM_INF) / (2 * self.energy)
 
+    def remains(self, frame: Frame, shift: NDArray[np.float32]) -> float:
+        """The share of its strokes, and of its ground's, that are still there."""
+        return float(np.vdot(self.strokes, self._strokes(frame, shift))) / (self.energy * self.strokes.size)
+
     def persists(self, frame: Frame, shift: NDArray[np.float32]) -> bool:
         """Whether every letter's strokes are still there, whatever has come between them."""
         letter = np.ones(min(self.width, HEIGHT // 2))

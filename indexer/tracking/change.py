@@ -20,6 +20,7 @@ Plane = NDArray[np.uint8]
 BLOCK = 8  # Thumbnail pixels.
 FLAT = 128  # An edge of no strength. A step of 2n grey levels is stored as FLAT ± n.
 FAINTEST = 7
+QUIET = 3  # A thumbnail whose grey levels are all this close to the last one's is taken for the same.
 FEWEST_PIXELS = 3
 TITLE_PIXELS = 20  # Strong edges of a short, small word.
 
@@ -33,6 +34,11 @@ class Probe:
 
 def _over(plane: Plane, level: int) -> Plane:
     return np.asarray(cv2.threshold(plane, level, 255, cv2.THRESH_BINARY)[1])
+
+
+def _upright_edges(plane: Plane) -> Plane:
+    edges = cv2.addWeighted(plane[:, 2:], 0.5, plane[:, :-2], -0.5, FLAT)
+    return np.asarray(cv2.copyMakeBorder(edges, 0, 0, 1, 1, cv2.BORDER_REPLICATE), np.uint8)
 
 
 def _strength(edges: Plane) -> Plane:
@@ -61,6 +67,8 @@ class ChangeMap:
         self.shape = (-(-height // self.block_pixels), -(-width // self.block_pixels))
         self.probes: deque[Probe] = deque()
         self._detected = np.full((self.shape[0] * BLOCK, self.shape[1] * BLOCK), FLAT, np.uint8)
+        self._nothing = np.zeros_like(self._detected)
+        self._settled: Plane | None = None  # Edges in which nothing is left to look at.
         self._edges: deque[Plane] = deque(maxlen=3)  # Of the latest probes.
         self._steps: deque[Plane] = deque(maxlen=2)  # How the edges differed between the latest probes.
 
@@ -70,10 +78,14 @@ class ChangeMap:
         if small.shape != self._detected.shape:
             rows, columns = np.subtract(self._detected.shape, small.shape).tolist()
             small = np.asarray(cv2.copyMakeBorder(small, 0, rows, 0, columns, cv2.BORDER_REPLICATE))
-        edges = np.asarray(cv2.addWeighted(small[:, 2:], 0.5, small[:, :-2], -0.5, FLAT), np.uint8)
-        edges = np.asarray(cv2.copyMakeBorder(edges, 0, 0, 1, 1, cv2.BORDER_REPLICATE), np.uint8)
-        if self.probes:
-            self._steps.append(np.asarray(cv2.absdiff(edges, self.probes[-1].edges)))
+        last = self.probes[-1] if self.probes else None
+        if last and cv2.norm(small, last.thumbnail, cv2.NORM_INF) <= QUIET:
+            small, edges = last.thumbnail, last.edges
+            self._steps.append(self._nothing)
+        else:
+            edges = _upright_edges(small)
+            if last:
+                self._steps.append(np.asarray(cv2.absdiff(edges, last.edges)))
         self._edges.append(edges)
         self.probes.append(Probe(frame, small, edges))
         vars(self).pop("restless", None)
@@ -115,7 +127,12 @@ class ChangeMap:
 
     def changed(self) -> Plane:
         """Thumbnail pixels that differ from when the detector last saw them."""
-        return _differing(self.probes[-1].edges, self._detected)
+        edges = self.probes[-1].edges
+        return self._nothing if edges is self._settled else _differing(edges, self._detected)
+
+    def settle(self) -> None:
+        """All that differs is explained, for as long as the picture stays as it is."""
+        self._settled = self.probes[-1].edges
 
     def marked(self, mask: Plane, quads: Sequence[Quad]) -> list[bool]:
         """Whether each quad's bounds hold a marked pixel."""
@@ -125,7 +142,7 @@ class ChangeMap:
 
     def unexplained(self, changed: Plane, known: Sequence[Quad]) -> NDArray[np.bool_]:
         """Blocks with new edges outside the known words."""
-        mask = changed & _over(_strength(self.probes[-1].edges), FAINTEST)
+        mask = changed if changed is self._nothing else changed & _over(_strength(self.probes[-1].edges), FAINTEST)
         if cv2.countNonZero(mask) < FEWEST_PIXELS:
             return np.zeros(self.shape, bool)
         for quad in known:
@@ -136,7 +153,7 @@ class ChangeMap:
     @cached_property
     def restless(self) -> NDArray[np.bool_]:
         """Blocks that are still changing, and their neighbours."""
-        if not self._steps:
+        if not self._steps or self._steps[-1] is self._nothing:
             return np.zeros(self.shape, bool)
         return (
             np.asarray(cv2.dilate(_blocks(_over(self._steps[-1], FAINTEST)).view(np.uint8), np.ones((3, 5), np.uint8)))

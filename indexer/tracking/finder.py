@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from engine.geometry import Picture, bounds, size
+from engine.geometry import Picture, bounds, overlap, size
 from engine.model import Care, Model, Region
 from engine.spotter import detect_in, within
 from engine.words import Spotting
 from indexer.tracking.association import Nearby, spans
 from indexer.tracking.track import SURE, Track
-from indexer.tracking.windows import CONTEXT, Window
+from indexer.tracking.windows import CONTEXT, Window, around
 
 SMALL_FRAME = 150_000  # Pixels. Smaller frames are enlarged to this for the detector.
 LARGE_AREA = 1_300_000  # Pixels. More than this in motion is detected at a smaller scale: blur leaves no tiny text.
@@ -23,7 +23,7 @@ MOST_TRIES = 3  # Readings of a doubtful word that looks no different.
 def detect(
     model: Model, picture: Picture, windows: Sequence[Window], known: Nearby, coarse: bool, care: Care
 ) -> list[Region]:
-    """A window that turns out to cut through new text is widened once."""
+    """New text that a window turns out to cut through is detected once more, in a window of its own."""
     height, width = picture.shape[:2]
     scale = min(2, max(1, round(4 * (SMALL_FRAME / (width * height)) ** 0.5) / 4))
     if coarse:
@@ -31,28 +31,33 @@ def detect(
     regions = []
     for window in windows:
         found = detect_in(model, picture, window, scale, care)
-        boxes = [
-            quad for region in found for quad, belief in zip(region.boxes, region.scores, strict=True) if belief > 0.75
-        ]
-        if cut := [
-            quad
-            for quad, edges in zip(boxes, bounds(boxes), strict=True)
-            if not within(edges, window, 2, picture)
-            and size(quad)[0] > CONTEXT[0] + 8
-            and not spans(known.under(quad), quad)
-        ]:
-            step = 64 * (1 + int(max(size(quad)[1] for quad in cut) // 48))
-            left, top, right, bottom = window
-            window = (
-                max(0, left - 4 * step),
-                max(0, top - step),
-                min(width, right + 4 * step),
-                min(height, bottom + step),
-            )
-            found = detect_in(model, picture, window, scale, care)
-        for region in found:
-            regions += _runs(region, [within(edges, window, 2, picture) for edges in bounds(region.boxes)])
+        cut = [region for region in found if _is_cut(region, window, known, picture)]
+        regions += _inside([region for region in found if region not in cut], window, picture)
+        if cut:
+            wider = around([region.quad for region in cut], width, height)
+            found = detect_in(model, picture, wider, scale, care)
+            again = [region for region in found if any(overlap(region.quad, other.quad) > 0.1 for other in cut)]
+            regions += _inside(again, wider, picture)
     return regions
+
+
+def _is_cut(region: Region, window: Window, known: Nearby, picture: Picture) -> bool:
+    return any(
+        belief > 0.75
+        and not within(edges, window, 2, picture)
+        and size(quad)[0] > CONTEXT[0] + 8
+        and not spans(known.under(quad), quad)
+        for quad, edges, belief in zip(region.boxes, bounds(region.boxes), region.scores, strict=True)
+    )
+
+
+def _inside(regions: Sequence[Region], window: Window, picture: Picture) -> list[Region]:
+    """The runs of words that keep clear of the window's sides."""
+    return [
+        run
+        for region in regions
+        for run in _runs(region, [within(edges, window, 2, picture) for edges in bounds(region.boxes)])
+    ]
 
 
 def promising(region: Region, moving: bool) -> bool:

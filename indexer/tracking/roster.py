@@ -191,7 +191,7 @@ class Roster:
             now, (first, shift) = track.start, track.last_showing(backwards, paths.get(track), self._over_motion(track))
             track.start = first.start
             if not track.still and track.start < now:
-                if track.appearance.difference(first, NOWHERE) < SAME:
+                if shift is NOWHERE or track.appearance.difference(first, NOWHERE) < SAME:
                     track.still = True
                 else:
                     track.path.insert(0, (track.start, track.quad + shift))

@@ -20,6 +20,7 @@ KEPT_VIEWS = 4
 SURE = 0.8  # A word this confident is not read again while it looks the same.
 ILLEGIBLE = 0.25  # A less confident word is not followed from frame to frame to find its first and last.
 TRUSTED_SECONDS = 2
+SUDDEN_LOSS = 0.25  # The least share of its strokes that goes with a word.
 LENIENT = 4 * SAME
 NOWHERE = np.zeros(2, np.float32)
 
@@ -118,6 +119,20 @@ class Track:
         whole = (view for view in views if not any(_is_part(view, other) for other in views))
         self.views = {view: views[view] for view in sorted(whole, key=lambda view: -view.confidence)[:KEPT_VIEWS]}
 
+    def _outlasts_ground(self, frames: Sequence[Frame]) -> int:
+        """For how many frames after the first the word stays in place, though the ground behind it changes."""
+        last = 0
+        while last + 1 < len(frames) and self.appearance.persists(frames[last + 1], self.shift):
+            last += 1
+        # A ground as strong as the letters hides some of them. The word then goes where most strokes go at once.
+        shares = []
+        for frame in frames[last:]:
+            shares.append(self.appearance.remains(frame, self.shift))
+            if shares[-1] < SUDDEN_LOSS:
+                break
+        losses = -np.diff(shares)
+        return last + int(losses.argmax() if losses.max(initial=0) > SUDDEN_LOSS else 0)
+
     def last_showing(
         self, frames: Sequence[Frame], course: Course | None, busy: bool
     ) -> tuple[Frame, NDArray[np.float32]]:
@@ -138,8 +153,8 @@ class Track:
         last = len(frames) - 1
         if farthest >= SAME:
             last = bisect_left(frames, True, 1, max(1, last), key=lambda frame: difference(frame) > limit) - 1
-        while busy and last + 1 < len(frames) and self.appearance.persists(frames[last + 1], self.shift):
-            last, course = last + 1, None
+        if busy and (beyond := self._outlasts_ground(frames[last:])):
+            last, course = last + beyond, None
         if course is None or self.still:
             return frames[last], NOWHERE
         moved = course.at(frames[last].start)

@@ -23,7 +23,7 @@ from indexer.tracking.windows import windows_around
 PROBE_SECONDS = 0.1  # Two probes then fall within any title of 0.3 s.
 CHECK_SECONDS = 0.5  # Tracks are checked at least this often, while the frames that hold their ends are still kept.
 CHECK_FRAMES = 32
-PATIENT_AFTER = 3  # After this many sweeps over motion that found no new text, every other one is left out.
+PATIENT_AFTER = 3  # After this many sweeps over motion that found no new moving text, every other one is left out.
 SLACK = 1e-3
 
 
@@ -36,6 +36,7 @@ class Tracker:
         self.frames: deque[Frame] = deque()
         self.roster = Roster(self.frames, self.change, settings.every, snapshots)
         self._allowed = self._allowed_blocks()
+        self._astir = np.zeros(self.change.shape, bool)  # What moved at the last sweep, and waits for the next.
         self._probed = self._checked = self._swept = -math.inf
         self._unchecked = self._fruitless = 0
 
@@ -60,7 +61,7 @@ class Tracker:
             if time >= self._checked + self.settings.every / 2 and (growing := self._growing()) is not None:
                 wanted = growing if wanted is None else wanted | growing
             if check:
-                wanted = ~self.change.restless | (wanted if wanted is not None else False)
+                wanted = ~(self.change.restless | self._astir) | (wanted if wanted is not None else False)
             if wanted is not None:
                 self._look(wanted)
 
@@ -102,21 +103,20 @@ class Tracker:
                 if self.settings.area.holds(word.quad.tolist(), *self.size)
                 and finder.worth_following(word, change.touches(moving, word.quad))
             ]
+        elif where is None:
+            change.settle()
         roster.update(words, known, picture)
         if where is None or (0, 0, *self.size) in windows:
-            self._swept = frame.start
+            self._swept, self._astir = frame.start, change.restless
             self._fruitless += bool(windows) and not afresh
-        if any(
-            track.reads == 1 and track.read_at == frame.start and track.best.confidence > 0.4
-            for track in roster.showing
-        ):
+        new = (track for track in roster.showing if track.reads == 1 and track.read_at == frame.start)
+        if any(not track.still and track.best.confidence > 0.4 for track in new):
             self._fruitless = 0
         for window in () if coarse else windows:  # What was seen coarsely is seen again when it comes to rest.
             self.change.accept(window)
-        # A title is noticed up to two probes after it starts, so those frames are kept.
-        while (len(self.frames) > 1 and self.frames[1].start < frame.start - 3 * PROBE_SECONDS) or len(
-            self.frames
-        ) > CHECK_FRAMES:
+        # A title is noticed up to two probes after it starts, and fainter text at the next sweep.
+        needed = min(frame.start - 3 * PROBE_SECONDS, self._swept)
+        while len(self.frames) > CHECK_FRAMES or (len(self.frames) > 1 and self.frames[1].start < needed):
             self.frames.popleft()
         self._checked, self._unchecked = frame.start, 0
 

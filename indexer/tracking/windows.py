@@ -1,8 +1,12 @@
 """Few, well-sized windows for the detector around the blocks that need it."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from engine.geometry import Quad, bounds, size
 
 Window = tuple[int, int, int, int]  # Left, top, right and bottom, in pixels.
 CONTEXT = (32, 16)  # What the detector needs to see beside, and above and below, a word.
@@ -32,6 +36,13 @@ def windows_around(blocks: NDArray[np.bool_], block_pixels: int, width: int, hei
     if (_area(windows) + CALL_PIXELS).sum() > 0.8 * width * height + CALL_PIXELS:
         return [(0, 0, width, height)]
     return [_rounded(window, width, height) for window in windows.tolist()]
+
+
+def around(quads: Sequence[Quad], width: int, height: int) -> Window:
+    """With room for the rest of lines that are only partly known."""
+    edges, step = bounds(quads), SIZE_STEP * (1 + max(size(quad)[1] for quad in quads) // 48)
+    corners = np.concatenate([edges[:, :2].min(0), edges[:, 2:].max(0)]) + step * np.array([-4, -1, 4, 1])
+    return _rounded(corners.astype(int).tolist(), width, height)
 
 
 def _rounded(window: list[int], width: int, height: int) -> Window:
