@@ -21,9 +21,9 @@ from engine.tiles import in_tiles
 
 WEIGHTS = Path(__file__).parent / "weights"
 SPARING_FROM = 300_000  # Pixels. On a smaller level, looking only where text was noticed saves nothing.
-# The logit from which a cell may hold text. In held-out scenes, one word in a hundred lies below the first, and none
+# The logit from which a cell may hold text. In held-out scenes, one word in thirty lies below the first, and none
 # below the second.
-NOTICED = {Care.HASTY: -2.5, Care.USUAL: -4.5}
+NOTICED = {Care.HASTY: -2, Care.USUAL: -4.5}
 
 
 class Builtin:

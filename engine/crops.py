@@ -12,6 +12,7 @@ LINE_HEIGHT = 32
 _LUMA = np.array([0.299, 0.587, 0.114])
 # Luma, then two colour differences at reduced weight: video keeps colour blurrier than brightness.
 _OPPONENTS = np.stack([_LUMA, 0.4 * ([0, 0, 1] - _LUMA), 0.5 * ([1, 0, 0] - _LUMA)])
+_COVARIANCE = cv2.COVAR_NORMAL | cv2.COVAR_ROWS | cv2.COVAR_SCALE
 
 
 def warp(picture: NDArray[np.uint8], quad: Quad, width: int, height: int) -> NDArray[np.uint8]:
@@ -25,12 +26,10 @@ def warp(picture: NDArray[np.uint8], quad: Quad, width: int, height: int) -> NDA
 
 
 def resize(picture: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:
+    while picture.shape[0] >= 2 * height and picture.shape[1] >= 2 * width:  # Halving is OpenCV's fast way to average.
+        picture = np.asarray(cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2)))
     if picture.shape[:2] == (height, width):
         return picture
-    while picture.shape[0] >= 2 * height and picture.shape[1] >= 2 * width:  # Halving is OpenCV's fast way to average.
-        picture = np.asarray(
-            cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
-        )
     uneven = picture.shape[0] >= 2 * height or picture.shape[1] >= 2 * width
     return np.asarray(
         cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if uneven else cv2.INTER_LINEAR)
@@ -60,12 +59,10 @@ def luma(picture: Picture) -> NDArray[np.uint8]:
 
 def to_grey(crop: Picture) -> NDArray[np.uint8]:
     """One channel along the crop's main colour contrast, so that red on green of equal brightness stays legible."""
-    pixels = crop[::2, ::2].reshape(-1, 3).astype(np.float32)
-    mean = pixels.mean(0)
-    centred = pixels - mean
-    spread, vectors = np.linalg.eigh(_OPPONENTS @ (centred.T @ centred / len(pixels)) @ _OPPONENTS.T)
-    weights = math.copysign(36, vectors[0, -1]) / math.sqrt(max(spread[-1], 4)) * vectors[:, -1] @ _OPPONENTS
-    return np.asarray(cv2.transform(crop, np.append(weights, 128 - weights @ mean)[None]))
+    covariance, mean = cv2.calcCovarMatrix(crop[::2, ::2].reshape(-1, 3), np.empty(0), _COVARIANCE)
+    _, spreads, vectors = cv2.eigen(_OPPONENTS @ covariance @ _OPPONENTS.T)
+    weights = math.copysign(36, vectors[0, 0]) / math.sqrt(max(spreads[0, 0], 4)) * vectors[0] @ _OPPONENTS
+    return np.asarray(cv2.transform(crop, np.array([[*weights, 128 - weights @ mean[0]]])))
 
 
 def reading_width(aspect: float) -> int:

@@ -61,11 +61,7 @@ class Batch:
         total, done = sum(job.pixels for job in jobs) or 1, 0.0
 
         def reached(time: float) -> None:
-            assert job.segment
-            length = min(job.segment.end, task.ingest.duration) - job.segment.start
-            self.progress(
-                task.ingest.source, (done + job.pixels * min(1, (time - job.segment.start) / max(length, 0.1))) / total
-            )
+            self.progress(task.ingest.source, (done + job.pixels_until(time)) / total)
 
         with closing(run_jobs(jobs, self.spotter, self.settings, self.crew, reached)) as outcomes:
             for task in tasks:

@@ -30,6 +30,12 @@ class Job:
     segment: video.Segment | None  # None for a photo.
     pixels: float  # A measure of the work.
     panorama: bool = False
+    seconds: float = 0
+
+    def pixels_until(self, time: float) -> float:
+        """The work that is done once this time of the video is reached."""
+        assert self.segment
+        return self.pixels * min(1, (time - self.segment.start) / max(self.seconds, 0.1))
 
     def run(
         self, model: Model, settings: Settings, threads: int = 0, reached: Callable[[float], None] | None = None

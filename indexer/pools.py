@@ -51,14 +51,14 @@ def of_processes(workers: int, work: Hashable) -> Iterator[tuple[Executor, int]]
     """After an error or Ctrl-C the processes are killed. Otherwise they end once they have been idle for a while."""
     import loky  # Unlike multiprocessing, it does not run the caller's script again in each worker.
 
-    # It renews a worker that has grown, as one does on meeting larger footage, and warns of a leak.
-    warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", UserWarning)
+    warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", UserWarning)  # One that was idle may be.
     pool = _idle.pop(_key(work), [None])[0] or loky.ProcessPoolExecutor(
         workers,
         timeout=IDLE_SECONDS,
         initializer=_start_worker,
         initargs=(os.getpid(),),
-        env={"OPENBLAS_NUM_THREADS": "1"},
+        # By default it takes a worker that has grown, as one does on meeting larger footage, for a leak.
+        env={"OPENBLAS_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"},
     )
     try:
         yield pool, workers

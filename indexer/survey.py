@@ -91,9 +91,9 @@ def _video(path: Path, settings: Settings) -> Survey:
         if settings.start >= plan.duration > 0:
             raise InputError(f"{path}: it is only {plan.duration:.1f} s long, and ends before the given start.")
         route = embedded.of_video(path, container, round_view)
-    jobs = [
-        Job(path, segment, plan.pixel_rate * (min(segment.end, plan.duration) - segment.start))
-        for segment in video.between(plan.segments, settings.start, settings.end)
-    ]
+    jobs = []
+    for segment in video.between(plan.segments, settings.start, settings.end):
+        seconds = min(segment.end, plan.duration) - segment.start
+        jobs.append(Job(path, segment, plan.pixel_rate * seconds, seconds=seconds))
     view_degrees = PANORAMA if round_view else route.view_degrees if route else USUAL_VIEW
     return Survey(path, "video", plan.duration, recorded, round_view, route, None, view_degrees, jobs)

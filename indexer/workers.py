@@ -27,6 +27,7 @@ from indexer.spotter import Spotter
 
 LARGE_BATCH = 4e9  # Pixels of video outside the largest job. So much work is left wholly to other processes.
 HELP_PAYS = 1.5  # Seconds of work left, from which starting processes beside this one saves time.
+FIRST_GUESS = 0.3  # Seconds of work, before which its pace says little.
 ATTEMPTS = 3
 Outcome = Findings | Exception
 
@@ -69,6 +70,10 @@ def _attempt(run: Callable[..., Findings], *arguments: object, **options: object
         return error
 
 
+def _prepare(order: Order) -> None:
+    _model(order)
+
+
 def _work(order: Order, settings: bytes, job: Job) -> Outcome:
     """The settings come packed: unpacking a long lexicon for each job is slow."""
     cv2.setNumThreads(1)
@@ -90,30 +95,48 @@ def run_jobs(
         workers = 1
     threads = 1 if crew.cluster else max(1, cores() // workers)
     order = Order(spotter.model_name, model.digest, model.device.name, workers, threads)
-    total = sum(work := [job.pixels for job in jobs])
+    work = [job.pixels for job in jobs]
     if model.device.is_gpu and workers > 1 and not crew.cluster:
         with pools.of_threads(workers) as pool:  # They share the one model, which batches their calls.
             run = partial(_attempt, Job.run, model=model, settings=settings, threads=2)
             yield from _in_order(pool, run, jobs, 2 * workers)
-    elif crew.cluster or (workers > 1 and (crew.workers or total - max(work) > LARGE_BATCH)):
-        yield from _shared(jobs, order, settings, crew.cluster, join_in=False)
+    elif crew.cluster or (workers > 1 and (crew.workers or sum(work) - max(work) > LARGE_BATCH)):
+        yield from _shared(jobs, order, settings, crew.cluster)
     else:
-        # How much work a pixel is depends on what it shows, so jobs are timed until help would pay.
-        order, behind, spent = replace(order, processes=workers - 1), 0.0, 0.0
-        for done, job in enumerate(jobs):
-            pays = pools.is_waiting(order) or spent * (total - behind) > HELP_PAYS * behind
-            if pays and order.processes and done + 1 < len(jobs):
-                yield from _shared(jobs[done:], order, settings, None, join_in=True)
-                return
-            began = time.monotonic()
-            outcome = _attempt(job.run, model, settings, 0, reached)
-            behind, spent = behind + job.pixels, spent + time.monotonic() - began
-            yield outcome
+        yield from _here_first(jobs, model, replace(order, processes=workers - 1), settings, reached)
+
+
+def _here_first(
+    jobs: Sequence[Job], model: Model, order: Order, settings: Settings, reached: Callable[[float], None]
+) -> Iterator[Outcome]:
+    """How much work a pixel is depends on what it shows, so jobs are timed here until help would pay."""
+    began, behind, ahead = time.monotonic(), 0.0, sum(job.pixels for job in jobs)
+
+    def call_help(done: float) -> None:
+        spent = time.monotonic() - began
+        if order.processes and spent > FIRST_GUESS and spent * ahead > HELP_PAYS * done and not pools.is_waiting(order):
+            with pools.of_processes(order.processes, order) as (pool, count):
+                for _ in range(count):
+                    pool.submit(_prepare, order)
+
+    def on_frame(time: float) -> None:
+        reached(time)
+        call_help(behind + job.pixels_until(time))
+
+    for number, job in enumerate(jobs):
+        if pools.is_waiting(order) and number + 1 < len(jobs):
+            # Beside several helpers, the caller's model would wait for cores that they hold.
+            yield from _shared(jobs[number:], order, settings, None, model if order.processes == 1 else _model(order))
+            return
+        ahead -= job.pixels
+        yield _attempt(job.run, model, settings, 0, on_frame)
+        call_help(behind := behind + job.pixels)
 
 
 def _shared(
-    jobs: Sequence[Job], order: Order, settings: Settings, cluster: str | None, join_in: bool
+    jobs: Sequence[Job], order: Order, settings: Settings, cluster: str | None, here: Model | None = None
 ) -> Iterator[Outcome]:
+    """With a model `here`, this process takes jobs too."""
     done, failures, there = 0, 0, partial(_work, order, pickle.dumps(settings))
     while done < len(jobs):
         # A killed process breaks its whole pool. Its first unfinished job is tried again alone, to find the culprit.
@@ -121,21 +144,21 @@ def _shared(
         try:
             with pools.of_cluster(cluster) if cluster else pools.of_processes(order.processes, order) as (pool, slots):
                 for outcome in (
-                    _here_too(pool, there, batch, order, settings)
-                    if join_in
+                    _here_too(pool, there, batch, order, here, settings)
+                    if here
                     else _in_order(pool, there, batch, 4 * slots)
                 ):
                     done, failures = done + 1, 0
                     yield outcome
         except BrokenExecutor:
-            join_in = False
+            here = None
             if (failures := failures + 1) == ATTEMPTS:
                 done, failures = done + 1, 0
                 yield InputError(f"{batch[0].path}: the worker died each time it read this file.")
 
 
 def _here_too(
-    pool: Executor, there: Callable[[Job], Outcome], jobs: Sequence[Job], order: Order, settings: Settings
+    pool: Executor, there: Callable[[Job], Outcome], jobs: Sequence[Job], order: Order, model: Model, settings: Settings
 ) -> Iterator[Outcome]:
     """A job is run by this process if that is free, or else by one of the pool."""
     busy, abandoned = threading.Lock(), threading.Event()
@@ -148,7 +171,7 @@ def _here_too(
         if not busy.acquire(blocking=False):
             return pool.submit(there, job).result()
         try:
-            return _attempt(job.run, _model(order), settings, order.threads, go_on)
+            return _attempt(job.run, model, settings, order.threads, go_on)
         finally:
             busy.release()
 

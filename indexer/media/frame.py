@@ -32,7 +32,7 @@ class Display:
 
     @classmethod
     def of(cls, stream: av.VideoStream, frame: av.VideoFrame) -> Display:
-        aspect = float(stream.sample_aspect_ratio or 1)
+        aspect = float(stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
         aspect = aspect if 0.1 < aspect < 10 else 1
         if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
             return cls(aspect)

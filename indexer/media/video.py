@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain, dropwhile, islice
+from itertools import chain, dropwhile, islice, pairwise
 from pathlib import Path
 
 import av
@@ -19,9 +20,9 @@ from indexer.media.frame import Display, Frame
 from indexer.media.pages import as_video
 from indexer.media.timeline import Clock, frame_seconds, may_jump, with_times
 
-# A video is cut in about this many segments, for as many cores, unless they would be shorter or longer than this.
+# From so many seconds a video is cut in so many segments, for as many cores, and in more to keep them to a minute.
 # Each cut costs a fresh look at the whole picture.
-SEGMENTS, SHORTEST_SEGMENT, LONGEST_SEGMENT = 4, 8, 60
+SEGMENTS, LONGEST_SEGMENT = {8: 2, 32: 4}, 60
 # Only formats that hold their own pictures. Playlists and concat scripts could name other files or the network.
 CONTAINERS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,gif,apng,h264,hevc,vvc,m4v,ivf,obu,av1,mjpeg,mpjpeg,nut,"
@@ -37,6 +38,9 @@ class Entry:
     position: int | None
     ticks: int
     offset: int
+
+
+Cuts = dict[float, Entry]  # By their time on the stream's clock, in order.
 
 
 @dataclass(frozen=True)
@@ -57,10 +61,10 @@ class Plan:
 
 
 @contextmanager
-def open_video(path: Path, gpu: bool = False, shown: bool = False) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    """Unless its frames are to be `shown`, an MP4's header says enough, and FFmpeg need not decode some to find out."""
+def open_video(path: Path, gpu: bool = False) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    """An MP4's header says enough, so FFmpeg need not decode some of its frames to find out more."""
     options = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS}
-    probing = {"skip_frame": "all"} if not shown and path.suffix.lower() in (".mp4", ".mov") else {}
+    probing = {"skip_frame": "all"} if path.suffix.lower() in (".mp4", ".mov") else {}
     name = f"file:{as_video(path)}"  # The prefix keeps a name with a colon from being taken for a protocol.
     try:
         with av.open(
@@ -99,18 +103,19 @@ def declared_duration(container: InputContainer, stream: av.VideoStream) -> floa
 
 
 def plan(path: Path, container: InputContainer, stream: av.VideoStream) -> Plan:
-    """A long video's packets are read to the end."""
+    """Unless a video is too short to cut, its packets are read to the end."""
     rate, duration = stream.width * stream.height / frame_seconds(stream), declared_duration(container, stream)
-    if 0 < duration < 1.5 * SHORTEST_SEGMENT and not may_jump(container):
+    if 0 < duration < min(SEGMENTS) and not may_jump(container):
         return Plan((Segment(),), duration, rate)
-    spacing = min(max(duration / SEGMENTS, SHORTEST_SEGMENT), LONGEST_SEGMENT) if duration else LONGEST_SEGMENT
-    return Plan(*_scan(path, container, stream, spacing), rate)
+    keys, first, last = _scan(container, stream)
+    segments = _segments(path, _evenly(keys, first, last))
+    return Plan(segments, max(0, last - first) + frame_seconds(stream), rate)
 
 
 def key_frames(path: Path) -> tuple[Segment, ...]:
     """Short segments, from a pass over the whole file."""
     with open_video(path) as (container, stream):
-        return _scan(path, container, stream, 1)[0]
+        return _segments(path, _scan(container, stream)[0])
 
 
 def origin_of(path: Path) -> float:
@@ -135,31 +140,43 @@ def key_frame_before(path: Path, time: float) -> Entry | None:
     return None
 
 
-def _scan(
-    path: Path, container: InputContainer, stream: av.VideoStream, spacing: float
-) -> tuple[tuple[Segment, ...], float]:
-    """Read through the packets, without decoding, for key frames at least `spacing` seconds apart."""
+def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[Cuts, float, float]:
+    """Read through the packets without decoding: the later key frames, a second or more apart, and the time spanned."""
     assert stream.time_base
-    tick, clock = float(stream.time_base), Clock()
-    cuts: list[tuple[float, Entry]] = []
+    tick, clock, keys = float(stream.time_base), Clock(), {}
     due, first, last = None, math.inf, 0.0
     for number, packet in enumerate(clock.steady(_packets(container, stream), stream, may_jump(container))):
         assert packet.pts is not None
         time = packet.pts * tick
         first, last = min(first, time), max(last, time)
-        if packet.is_keyframe and due is not None and time >= due:
-            cuts.append((time, Entry(number, packet.pos, packet.pts - clock.offset, clock.offset)))
         if packet.is_keyframe and (due is None or time >= due):
-            due = time + spacing
-    cuts = [(time, entry) for time, entry in cuts if last - time > spacing / 3]
+            if due is not None:
+                keys[time] = Entry(number, packet.pos, packet.pts - clock.offset, clock.offset)
+            due = time + 1
+    return keys, first, last
+
+
+def _evenly(keys: Cuts, first: float, last: float) -> Cuts:
+    """The key frames nearest to cuts that make equal segments."""
+    times, length = list(keys), last - first
+    if not times or length < min(SEGMENTS):
+        return {}
+    count = max(math.ceil(length / LONGEST_SEGMENT), *(n for least, n in SEGMENTS.items() if length >= least))
+    spacing, cuts, previous = length / count, {}, first
+    for wanted in (first + number * spacing for number in range(1, count)):
+        after = bisect_left(times, wanted)
+        time = min(times[max(0, after - 1) : after + 1], key=lambda time: abs(time - wanted))
+        if min(time - previous, last - time) > spacing / 3:
+            cuts[previous := time] = keys[time]
+    return cuts
+
+
+def _segments(path: Path, cuts: Cuts) -> tuple[Segment, ...]:
     if not cuts:
-        return (Segment(),), max(0, last - first) + frame_seconds(stream)
+        return (Segment(),)
     origin = origin_of(path)
-    starts = [0, *(time - origin for time, _ in cuts), math.inf]
-    entries = [None, *(entry for _, entry in cuts)]
-    return tuple(
-        Segment(starts[n], starts[n + 1], entry, origin) for n, entry in enumerate(entries)
-    ), last - origin + frame_seconds(stream)
+    spans = pairwise([0, *(time - origin for time in cuts), math.inf])
+    return tuple(Segment(*span, entry, origin) for span, entry in zip(spans, [None, *cuts.values()], strict=True))
 
 
 @dataclass
@@ -192,7 +209,7 @@ def _from_entry(
 def _timed(
     path: Path, entry: Entry | None, reel: Reel, seek: bool = True
 ) -> Iterator[tuple[float, float, av.VideoFrame, Display]]:
-    with open_video(path, reel.gpu, shown=True) as (container, stream):
+    with open_video(path, reel.gpu) as (container, stream):
         jumps = may_jump(container)
         if entry and seek:
             if (found := _from_entry(container, stream, entry)) is None:
@@ -203,6 +220,8 @@ def _timed(
             packets = islice(
                 Clock().steady(_packets(container, stream), stream, jumps), entry.number if entry else 0, None
             )
+        if stream.name == "h264":  # It then allows for any order of frames, and need not learn it by dropping one.
+            stream.codec_context.options["strict"] = "strict"
         decoder, display, end = Decoder(stream, str(path), reel.threads), None, 0.0
         for start, end, frame in with_times(decoder.frames(packets), frame_seconds(stream)):
             display = display or Display.of(stream, frame)

@@ -92,6 +92,11 @@ class ChangeMap:
         while self.probes[0].frame.start < forget_before:
             self.probes.popleft()
 
+    @property
+    def is_quiet(self) -> bool:
+        """Whether the latest probe looks the same as the one before."""
+        return bool(self._steps) and self._steps[-1] is self._nothing
+
     def sudden(self, titles: Iterable[Quad]) -> NDArray[np.bool_] | None:
         """Blocks where strong edges came at the last probe but one, and stayed put: a new title, even over motion.
 
@@ -153,7 +158,7 @@ class ChangeMap:
     @cached_property
     def restless(self) -> NDArray[np.bool_]:
         """Blocks that are still changing, and their neighbours."""
-        if not self._steps or self._steps[-1] is self._nothing:
+        if not self._steps or self.is_quiet:
             return np.zeros(self.shape, bool)
         return (
             np.asarray(cv2.dilate(_blocks(_over(self._steps[-1], FAINTEST)).view(np.uint8), np.ones((3, 5), np.uint8)))

@@ -16,6 +16,7 @@ from indexer.settings import Settings
 from indexer.tracking import finder
 from indexer.tracking.association import Nearby
 from indexer.tracking.change import ChangeMap, Plane
+from indexer.tracking.illegible import Illegible
 from indexer.tracking.roster import Roster
 from indexer.tracking.track import ILLEGIBLE, SURE
 from indexer.tracking.windows import windows_around
@@ -23,7 +24,6 @@ from indexer.tracking.windows import windows_around
 PROBE_SECONDS = 0.1  # Two probes then fall within any title of 0.3 s.
 CHECK_SECONDS = 0.5  # Tracks are checked at least this often, while the frames that hold their ends are still kept.
 CHECK_FRAMES = 32
-PATIENT_AFTER = 3  # After this many sweeps over motion that found no new moving text, every other one is left out.
 SLACK = 1e-3
 
 
@@ -36,15 +36,17 @@ class Tracker:
         self.frames: deque[Frame] = deque()
         self.roster = Roster(self.frames, self.change, settings.every, snapshots)
         self._allowed = self._allowed_blocks()
+        self._illegible = Illegible()
         self._astir = np.zeros(self.change.shape, bool)  # What moved at the last sweep, and waits for the next.
         self._probed = self._checked = self._swept = -math.inf
-        self._unchecked = self._fruitless = 0
+        self._unchecked = 0
+        self._patient = False  # The last sweep found no new moving text, so the next is left out.
 
     def see(self, frame: Frame) -> None:
         self.frames.append(frame)
         self._unchecked += 1
         time = frame.start + SLACK
-        sweep = time >= self._swept + self.settings.every * (2 if self._fruitless >= PATIENT_AFTER else 1)
+        sweep = time >= self._swept + self.settings.every * (2 if self._patient else 1)
         # A frame that is held for long has no second probe to confirm it.
         lasting = frame.end - frame.start > 1.5 * PROBE_SECONDS and not self.settings.exhaustive
         check = time >= self._checked + CHECK_SECONDS or self._unchecked >= CHECK_FRAMES
@@ -73,8 +75,11 @@ class Tracker:
             self._look(None)
 
     def _probe(self, frame: Frame) -> None:
-        self._probed = frame.start
         self.change.probe(frame, forget_before=self.frames[0].start)
+        # No word starts or ends between two probes that look the same, and kept frames slow the decoder.
+        while self.change.is_quiet and len(self.frames) > 1 and self.frames[-2].start > self._probed:
+            del self.frames[-2]
+        self._probed = frame.start
 
     def _look(self, where: NDArray[np.bool_] | None) -> None:
         """Check the tracks, then detect and read what has changed: among the given blocks, or anywhere."""
@@ -97,9 +102,12 @@ class Tracker:
                 for region in finder.detect(self.model, picture, windows, known, coarse, care)
                 if finder.promising(region, change.touches(moving, region.quad))
             ]
+            regions = finder.unread(regions, known, disturbed)
+            regions = regions if afresh else self._illegible.others(regions, frame)
+            self._illegible.note(regions, words := read_regions(self.model, picture, regions), frame)
             words = [
                 word
-                for word in read_regions(self.model, picture, finder.unread(regions, known, disturbed))
+                for word in words
                 if self.settings.area.holds(word.quad.tolist(), *self.size)
                 and finder.worth_following(word, change.touches(moving, word.quad))
             ]
@@ -108,10 +116,10 @@ class Tracker:
         roster.update(words, known, picture)
         if where is None or (0, 0, *self.size) in windows:
             self._swept, self._astir = frame.start, change.restless
-            self._fruitless += bool(windows) and not afresh
+            self._patient |= bool(windows) and not afresh
         new = (track for track in roster.showing if track.reads == 1 and track.read_at == frame.start)
         if any(not track.still and track.best.confidence > 0.4 for track in new):
-            self._fruitless = 0
+            self._patient = False
         for window in () if coarse else windows:  # What was seen coarsely is seen again when it comes to rest.
             self.change.accept(window)
         # A title is noticed up to two probes after it starts, and fainter text at the next sweep.
