@@ -94,4 +94,8 @@ class Builtin:
 def _crowded(reading: Reading) -> bool:
     """A line that is nearly all doubt is illegible at any width."""
     doubts = reading.evidence.probabilities[:, 0] < 0.7
-    return len(reading.text) > 0.28 * len(doubts) and 0 < doubts.mean() < 0.2 and reading.certainty < math.log(0.65)
+    if len(reading.text) <= 0.28 * len(doubts) or doubts.mean() >= 0.2:
+        return False
+    spaces = np.convolve(reading.evidence.spaces, np.ones(3), "same")
+    gaps = spaces[reading.evidence.spaces > 0.1]
+    return bool((gaps < 0.7).any()) or reading.certainty < math.log(0.8)

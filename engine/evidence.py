@@ -50,6 +50,11 @@ class Evidence:
         starts[1:] &= best[1:] != best[:-1]
         return "".join(map(chr, best[starts].tolist())), np.flatnonzero(starts)
 
+    @cached_property
+    def spaces(self) -> NDArray[np.float32]:
+        """The probability of a space in each column."""
+        return (self.probabilities * (self.codes == ord(" "))).sum(1)
+
     def score(self, terms: Sequence[str]) -> NDArray[np.float64]:
         """Each folded term's log-probability: the CTC forward sum, with spaces and punctuation counted as blanks."""
         letters, probabilities = self._folded

@@ -72,19 +72,15 @@ def cut_words(model: Model, region: Region, reading: Reading) -> list[Spotting]:
     starts, ends = along.min(1), along.max(1)
     middles = columns + 0.5
     owners = np.maximum(starts - middles[:, None], middles[:, None] - ends).argmin(1).tolist()
-    spaces = (reading.evidence.probabilities * (reading.evidence.codes == ord(" "))).sum(1)
-
     slashes = {found.end() for found in _TWO_WORDS.finditer(text)}
 
     def parted(a: int, b: int) -> bool:
         gap = (starts[owners[b]] - ends[owners[a]]) * length / count / height
+        # A word's first letter may share its column with the space before it.
+        space = reading.evidence.spaces[columns[a] + (text[a - 1] == " ") : columns[b]].sum()
         if b > a + 1 or not (text[a].isalnum() and text[b].isalnum()):
-            return bool(
-                b > a + 1 or b in slashes or (owners[a] != owners[b] and spaces[columns[a] : columns[b]].sum() > 0.15)
-            )
-        return bool(
-            gap > 0.6 or spaces[columns[a] : columns[b]].sum() > (SPACE if owners[a] == owners[b] else SPACE / 3)
-        )
+            return bool(b > a + 1 or b in slashes or (owners[a] != owners[b] and space > 0.15))
+        return bool(gap > 0.6 or space > (SPACE if owners[a] == owners[b] else SPACE / 3))
 
     groups = [[letters[0]]]
     for a, b in pairwise(letters):

@@ -3,15 +3,20 @@
 import math
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from engine.evidence import Evidence
 from indexer.findings import Findings
-from indexer.tracking.association import HIDDEN_SECONDS
+from indexer.tracking.association import HIDDEN_SECONDS, one_letter_off
 from store import words as stored
 from store.records import Polygon, StoredWord
 
 OPEN_SECONDS = HIDDEN_SECONDS + 0.01
+PLAUSIBLE = math.log(0.005)
 
 
 def store_segment(connection: sqlite3.Connection, ingest_id: int, findings: Findings) -> None:
@@ -21,13 +26,23 @@ def store_segment(connection: sqlite3.Connection, ingest_id: int, findings: Find
     waiting = defaultdict(list)
     for word in earlier.values():
         waiting[word.term].append(word)
-    words = []
-    for word in findings.words:
-        before = next((old for old in waiting[word.term] if _continues(old, word)), None)
-        if before:
-            waiting[word.term].remove(before)
-        words.append(joined(before, word) if before else word)
+    words = list(findings.words)
+    for befores in (lambda word: waiting[word.term], lambda word: _misread(word, waiting)):
+        for place, word in enumerate(words):
+            if word.id is None and word.start <= findings.start + OPEN_SECONDS:
+                if before := next((old for old in befores(word) if _continues(old, word)), None):
+                    waiting[before.term].remove(before)
+                    words[place] = joined(before, word)
     revise(connection, ingest_id, replace(findings, words=words), open_lines)
+
+
+def _misread(new: StoredWord, waiting: Mapping[str, list[StoredWord]]) -> Iterator[StoredWord]:
+    """The words that are one letter off, where the less confident of the two may well be the other."""
+    for term, *_ in process.extract(new.term, list(waiting), scorer=Levenshtein.distance, score_cutoff=1, limit=None):
+        for old in waiting[term] if one_letter_off(term, new.term) else ():
+            weaker, stronger = sorted([old, new], key=lambda word: word.confidence)
+            if Evidence.from_bytes(weaker.evidence).score([stronger.term])[0] > PLAUSIBLE:
+                yield old
 
 
 def revise(

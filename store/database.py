@@ -82,11 +82,12 @@ def writing(path: Path, create: bool = True) -> Iterator[sqlite3.Connection]:
     if not create:
         _require(path)
     with _explained(path), closing(_connect(path, "mode=rwc")) as connection:
-        if _version(connection, path) < len(MIGRATIONS):
+        version = _version(connection, path)
+        connection.execute("PRAGMA synchronous = NORMAL")
+        if version < len(MIGRATIONS):
             _use_log(connection)
             with transaction(connection):
                 migrate(connection)
-        connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute(f"PRAGMA journal_size_limit = {LARGEST_LOG}")
         yield connection
 

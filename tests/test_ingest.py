@@ -60,7 +60,7 @@ def test_segments_in_other_containers(tmp_path, seen, suffix):
 def test_an_interrupted_run_is_searchable_and_resumes(index, seen, long_clip):
     with pytest.raises(KeyboardInterrupt):
         seen(long_clip, progress=stop_at(0.6))
-    assert spans(index.sightings()) == [("FERRY", 10, 12), ("HARBOR", 55, pytest.approx(72, abs=1))]
+    assert spans(index.sightings()) == [("FERRY", 10, 12), ("HARBOR", 55, pytest.approx(70, abs=1))]
     assert spans(seen(long_clip)) == spans(seen(long_clip)) == LONG
 
 

@@ -65,6 +65,11 @@ def same_text(old: Track, new: Track) -> bool:
     return False
 
 
+def one_letter_off(first: str, second: str) -> bool:
+    """In numbers and short words one letter is too much of the whole to be taken for a misreading."""
+    return min(len(first), len(second)) > 3 and (first + second).isalpha() and Levenshtein.distance(first, second) == 1
+
+
 def spell_together(pieces: Sequence[Track], whole: Track) -> bool:
     """Whether two or more words are another one with spaces in it."""
     ordered = sorted(pieces, key=lambda piece: float(piece.quad[0] @ direction(whole.quad)))

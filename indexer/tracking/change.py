@@ -37,8 +37,10 @@ def _over(plane: Plane, level: int) -> Plane:
 
 
 def _upright_edges(plane: Plane) -> Plane:
-    edges = cv2.addWeighted(plane[:, 2:], 0.5, plane[:, :-2], -0.5, FLAT)
-    return np.asarray(cv2.copyMakeBorder(edges, 0, 0, 1, 1, cv2.BORDER_REPLICATE), np.uint8)
+    halves, edges = plane.ravel() // 2, np.full(plane.shape, FLAT, np.uint8)
+    edges.ravel()[1:-1] += halves[2:] - halves[:-2]  # Bytes wrap around, and end up in range.
+    edges[:, [0, -1]] = FLAT
+    return edges
 
 
 def _strength(edges: Plane) -> Plane:
@@ -47,8 +49,7 @@ def _strength(edges: Plane) -> Plane:
 
 def _differing(edges: Plane, others: Plane) -> Plane:
     """Strong edges may vary by a quarter: light flickers, and codecs ring."""
-    excess = cv2.addWeighted(cv2.absdiff(edges, others), 1, _strength(edges), -0.25, 0)
-    return _over(np.asarray(excess), FAINTEST)
+    return np.asarray(cv2.compare(cv2.absdiff(edges, others), _strength(edges) // 4 + FAINTEST, cv2.CMP_GT))
 
 
 def _counts(mask: Plane) -> NDArray[np.float32]:
@@ -62,7 +63,7 @@ def _blocks(mask: Plane) -> NDArray[np.bool_]:
 
 class ChangeMap:
     def __init__(self, width: int, height: int) -> None:
-        self.shrink = 1 if width * height <= 250_000 else 2 if width * height <= 4_000_000 else 4
+        self.shrink = 1 if width * height <= 100_000 else 2 if width * height <= 4_000_000 else 4
         self.block_pixels = BLOCK * self.shrink
         self.shape = (-(-height // self.block_pixels), -(-width // self.block_pixels))
         self.probes: deque[Probe] = deque()

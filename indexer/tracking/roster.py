@@ -15,6 +15,7 @@ from indexer.tracking.association import (
     UNSEEN_SECONDS,
     Nearby,
     is_piece,
+    one_letter_off,
     predecessor,
     spans,
     spell_together,
@@ -83,7 +84,8 @@ class Roster:
         read = self._respaced([Track.of(word, frame) for word in words], known, missing, taken)
         for new in self._upheld(read, taken):
             if under := known.under(new.quad):
-                if len(under) == 1 and spans(under, new.quad) and spans([new], under[0].quad):
+                alike = under[0].best.reading.term == new.latest.reading.term != ""
+                if len(under) == 1 and (alike or (spans(under, new.quad) and spans([new], under[0].quad))):
                     new.still = under[0].still
                     under[0].absorb(new)
                     continue
@@ -151,11 +153,13 @@ class Roster:
         Returns the new words that are not such titles missed in part, run together or misread.
         """
         frame = self.frames[-1]
-        standing = [
-            old
-            for old in self.doubted
-            if old.is_title and self._over_motion(old) and old.appearance.persists(frame, old.shift)
-        ]
+
+        def stands(old: Track) -> bool:
+            if any(one_letter_off(old.best.reading.term, new.best.reading.term) for new in read):
+                return old.appearance.remains(frame, old.shift) > 0.5
+            return old.appearance.persists(frame, old.shift)
+
+        standing = [old for old in self.doubted if old.is_title and self._over_motion(old) and stands(old)]
         if not standing:
             return read
         titles, others = Nearby(standing, frame.start), []

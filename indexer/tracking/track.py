@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.geometry import Quad, size
+from engine.geometry import Quad, centre, size
 from engine.words import Spotting
 from indexer.media.frame import Frame
 from indexer.tracking.appearance import SAME, Appearance
@@ -110,11 +111,12 @@ class Track:
 
     def absorb(self, later: Track) -> None:
         """Go on as a later sighting of the same word."""
+        stayed = self.still and math.dist(centre(self.quad), centre(later.quad)) < 0.15 * size(self.quad)[1]
         self.growing = size(later.quad)[1] > 1.12 * size(self.quad)[1] and not later.still
         self.mark(later.path[-1][0], later.quad)
         self.latest, self.appearance, self.end = later.latest, later.appearance, later.end
         self.read_at, self.clipped = later.read_at, later.clipped
-        self.shift, self.still, self.reads = later.shift, later.still, self.reads + 1
+        self.shift, self.still, self.reads = later.shift, later.still or stayed, self.reads + 1
         views = self.views | later.views
         whole = (view for view in views if not any(_is_part(view, other) for other in views))
         self.views = {view: views[view] for view in sorted(whole, key=lambda view: -view.confidence)[:KEPT_VIEWS]}
