@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import av
@@ -36,9 +37,8 @@ def lines(seconds: int, every: int, rows: range) -> list[Caption]:
 
 
 def cpu_seconds(work, *arguments, **options) -> float:
-    began = time.process_time()
-    work(*arguments, **options)
-    return time.process_time() - began
+    """The least of three runs."""
+    return min(timeit.repeat(lambda: work(*arguments, **options), timer=time.process_time, number=1, repeat=3))
 
 
 def decode(clip: Path) -> None:

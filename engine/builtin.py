@@ -21,9 +21,6 @@ from engine.tiles import in_tiles
 
 WEIGHTS = Path(__file__).parent / "weights"
 SPARING_FROM = 300_000  # Pixels. On a smaller level, looking only where text was noticed saves nothing.
-# The logit from which a cell may hold text. In held-out scenes, one word in thirty lies below the first, and none
-# below the second.
-NOTICED = {Care.HASTY: -2, Care.USUAL: -4.5}
 
 
 class Builtin:
@@ -48,7 +45,7 @@ class Builtin:
     def detect(self, picture: Picture, care: Care = Care.USUAL) -> list[Region]:
         """Each level of a pyramid answers for the text heights that it sees best.
 
-        In video, a large level is run only where the one above it noticed text.
+        In haste, a large level is run only where the one above it noticed text.
         """
         thorough = care is Care.THOROUGH
         step, shortest, tallest = (2, 10, 90) if thorough else (3, 15, 64)
@@ -59,9 +56,9 @@ class Builtin:
         regions: list[Region] = []
         maps = None
         for number, level in reversed(list(enumerate(levels))):
-            if thorough or maps is None or level.shape[0] * level.shape[1] < SPARING_FROM:
+            if care is not Care.HASTY or maps is None or level.shape[0] * level.shape[1] < SPARING_FROM:
                 maps = in_tiles(self.detector, level, STRIDE)
-            elif (maps := in_mosaic(self.detector, level, STRIDE, noticed(maps, NOTICED[care]), step * STRIDE)) is None:
+            elif (maps := in_mosaic(self.detector, level, STRIDE, noticed(maps), step * STRIDE)) is None:
                 break
             words = [
                 (q, belief)

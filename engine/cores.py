@@ -14,11 +14,12 @@ CORE_INSET = 0.25  # How far a core lies inside its word's box, in text heights.
 EDGE = 0.3  # The belief at which a core ends.
 UNIT_HEIGHT = 16  # Heights are given as log(pixels / UNIT_HEIGHT).
 STRIDE = 4  # Pixels for each cell of the maps.
+NOTICED = -2  # The logit from which a cell may hold text.
 
 
-def noticed(maps: NDArray[np.float32], least: float) -> NDArray[np.uint8]:
+def noticed(maps: NDArray[np.float32]) -> NDArray[np.uint8]:
     """The cells that may hold text of any size, with the context that a finer level needs around them."""
-    return np.asarray(cv2.dilate((maps[7] > least).view(np.uint8), np.ones((3, 5), np.uint8)))
+    return np.asarray(cv2.dilate((maps[7] > NOTICED).view(np.uint8), np.ones((3, 5), np.uint8)))
 
 
 def word_boxes(maps: NDArray[np.float32], faintest: float) -> Iterator[tuple[Quad, float]]:

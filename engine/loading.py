@@ -1,6 +1,7 @@
 """Models by name, on the device asked for."""
 
 import logging
+import os
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,6 +13,11 @@ from engine.runtimes.availability import obstacle
 
 log = logging.getLogger(__name__)
 SHIPPED = {"builtin": WEIGHTS, "maxout": Path(__file__).parent / "classic" / "weights"}
+
+
+def portable(name: str) -> str:
+    """The same model's name for a process in any folder."""
+    return name if name in (*SHIPPED, "ppocr") else os.path.abspath(name)
 
 
 def load_model(name: str, device: str = "auto", threads: int = 0) -> Model:

@@ -7,11 +7,12 @@ import numpy as np
 from engine.crops import rectify, resize
 from engine.geometry import Picture, Quad, bounds, box, grow, join_lines, size
 from engine.model import Care, Model, Region
-from engine.words import Spotting, confidence_of, read_regions, without_overlaps
+from engine.words import SURE, Spotting, read_regions, without_overlaps
 
 SMALL_PICTURE = 300_000  # Pixels. Below this the whole picture is also looked at enlarged.
 SMALL_TEXT = 16
 MOST_CLOSER_LOOKS = 40
+CROP_MARGINS = (0, 0), (0.1, 0.08), (0, -0.1), (-0.1, -0.18), (0.25, 0.2)  # In heights, along and across.
 
 
 def detect_in(
@@ -32,7 +33,7 @@ def spot(model: Model, picture: Picture) -> list[Spotting]:
     if height * width < SMALL_PICTURE:
         closer = detect_in(model, picture, (0, 0, width, height), 2)
     else:
-        doubtful = [word for word in words if word.confidence < 0.8 and size(word.quad)[1] < SMALL_TEXT]
+        doubtful = [word for word in words if word.confidence < SURE and size(word.quad)[1] < SMALL_TEXT]
         windows: list[list[int]] = []
         for edges in bounds([word.quad for word in sorted(doubtful, key=lambda word: -word.belief)]):
             if len(windows) < MOST_CLOSER_LOOKS and not any(within(edges, window, 4, picture) for window in windows):
@@ -58,12 +59,12 @@ def read_crop(model: Model, crop: Picture) -> list[Spotting]:
     """Views of a picture that holds one word. Nothing says how tightly it was cut, so it is read at several margins."""
     height, width = crop.shape[:2]
     whole = box(0, 0, width, height)
-    quads = [grow(whole, along * height, across * height) for along, across in ((0, 0), (0.1, 0.08), (0, -0.1))]
+    quads = [grow(whole, along * height, across * height) for along, across in CROP_MARGINS]
     if height > 1.5 * width:
         quads += [np.roll(whole, 1, 0), np.roll(whole, -1, 0)]
     crops = [rectify(crop, quad, model.line_height) for quad in quads]
     crops.append(resize(crops[0], round(crops[0].shape[1] * 1.4), model.line_height))
-    return [Spotting(whole, r, 0.9, confidence_of(model, r, r.term, 0.9) if r.term else 0) for r in model.read(crops)]
+    return [Spotting.of(model, whole, r, 0.9) if r.term else Spotting(whole, r, 0.9, 0) for r in model.read(crops)]
 
 
 def in_rows(quads: Sequence[Quad]) -> list[list[list[int]]]:

@@ -42,7 +42,7 @@ def decide(model: Model, spottings: Sequence[Spotting], lexicon: Lexicon | None,
     free = clearest.reading
 
     def confidence(term: str, scores: Iterable[float]) -> float:
-        each = (model.calibration(s, view.belief, view.length(term)) for s, view in zip(scores, views, strict=True))
+        each = (view.chance(model, term, score) for score, view in zip(scores, views, strict=True))
         best = sorted(each, reverse=True)[:2]
         return (2 * best[0] + best[-1]) / 3
 
@@ -60,5 +60,8 @@ def decide(model: Model, spottings: Sequence[Spotting], lexicon: Lexicon | None,
         return Verdict(read_as, read_as, sureness, False, clearest)
     # Being listed raises the odds, by less for short words, which many stray marks resemble.
     chance = min(max(as_seen(term), sureness * (term == fold(read_as))), 1 - 1e-9)
-    odds = chance / (1 - chance) * math.exp(lexicon.favour * min(1, (len(term) - 1) / 6)) * bool(free.term)
+    favour = lexicon.favour * min(1, (len(term) - 1) / 6)
+    if lexicon_only:  # In a blur every letter costs something, though a long word seldom fits one by chance.
+        favour += 0.4 * free.letter_bonus * (min(len(term), 12) - 5) * (1 - math.exp(free.certainty))
+    odds = chance / (1 - chance) * math.exp(favour) * bool(free.term)
     return Verdict(lexicon.as_shown(term, free.text), read_as, odds / (1 + odds), True, clearest)

@@ -1,5 +1,7 @@
 """From regions to words: read each line, cut it at its spaces, and settle overlaps."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +13,7 @@ from engine.crops import rectify, with_margin
 from engine.geometry import Picture, Quad, bounds, direction, is_steep, line_around, overlap, part, size
 from engine.model import Model, Reading, Region
 
-SURE = 0.8  # A confidence.
+SURE = 0.8  # A word this confident needs no closer look, and vouches for its neighbours.
 SPACE = 0.3  # The chance of a space that parts two letters. It takes less where the detector parts them too.
 _TWO_WORDS = re.compile(r"(?<!\S)[A-Z]{3,}/(?=[A-Z]{3,}(?!\S))")  # As on a sign: EXIT/SORTIE, but no path or date.
 LONGEST_LINE = 200  # In text heights. A longer region is squeezed to this, which bounds the work on a stray thin one.
@@ -27,9 +29,18 @@ class Spotting:
     confidence: float
     company: int = 0  # How many sure words stand beside it on its line, if it is short.
 
+    @classmethod
+    def of(cls, model: Model, quad: Quad, reading: Reading, belief: float, company: int = 0) -> Spotting:
+        word = cls(quad, reading, belief, 0, company)
+        return replace(word, confidence=word.chance(model, reading.term, reading.certainty))
+
     def length(self, term: str) -> int:
         """For confidence. Stray marks resemble short words, but seldom stand among sure ones."""
         return max(1, len(term)) + (0, 1, 3)[self.company]
+
+    def chance(self, model: Model, term: str, log_probability: float) -> float:
+        """That it is this term, which the reader finds so likely."""
+        return model.calibration(log_probability, self.belief, self.length(term))
 
 
 def read_regions(model: Model, picture: Picture, regions: Sequence[Region]) -> list[Spotting]:
@@ -107,20 +118,14 @@ def cut_words(model: Model, region: Region, reading: Reading) -> list[Spotting]:
             )
         own = reading.piece("".join(text[place] for place in group), slice(int(cuts[number]), int(cuts[number + 1])))
         belief = max(region.scores[owner] for owner in owned)
-        words.append(Spotting(line_around(pieces), own, belief, confidence_of(model, own, own.term, belief)))
+        words.append(Spotting.of(model, line_around(pieces), own, belief))
     return [_in_company(model, word, words[max(0, place - 1) : place + 2]) for place, word in enumerate(words)]
 
 
 def _in_company(model: Model, word: Spotting, around: Sequence[Spotting]) -> Spotting:
     """The detector hardly marks an `a` or an `I`, so its neighbours vouch for it."""
     sure = [other.belief for other in around if other is not word and other.confidence > SURE]
-    if not (sure and 0 < len(term := word.reading.term) < 3):
+    if not (sure and 0 < len(word.reading.term) < 3):
         return word
-    word = replace(
-        word, belief=max(word.belief, (word.belief + 2 * sum(sure)) / (1 + 2 * len(sure))), company=len(sure)
-    )
-    return replace(word, confidence=model.calibration(word.reading.certainty, word.belief, word.length(term)))
-
-
-def confidence_of(model: Model, reading: Reading, term: str, belief: float) -> float:
-    return model.calibration(float(reading.score([term])[0]), belief, max(1, len(term)))
+    belief = max(word.belief, (word.belief + 2 * sum(sure)) / (1 + 2 * len(sure)))
+    return Spotting.of(model, word.quad, word.reading, belief, len(sure))

@@ -1,7 +1,7 @@
 """Self-training: a word that was read surely in its clearest frames labels the frames in which it was not."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
@@ -26,13 +26,14 @@ MOST_FRAMES = 12  # Of one sighting.
 KNOWN, ABSENT = -0.05, -2.5
 
 
-def harvest(sightings: Iterable[Sighting], model: Model, output: Location) -> int:
+def harvest(sightings: Iterable[Sighting], model: Model, output: Location, check: Callable[[str], None]) -> int:
     """Write the crops as a labelled folder, and return how many there are. Sightings come source by source."""
     folder, count = new_folder(output), 0
     usable = (s for s in sightings if s.end > s.start and not s.panorama and len(fold(s.text)) > 2)
     for source, own in groupby(usable, lambda sighting: sighting.source):
         if not Path(source).is_absolute():  # A stream, whose frames are gone.
             continue
+        check(source)
         for sighting, time, crop in _crops(Path(source), list(own)):
             reading, term = model.read([_as_read(crop, model)])[0], fold(sighting.text)
             if ABSENT * len(term) < reading.score([term])[0] < KNOWN:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -163,8 +163,11 @@ class Index:
     def iter_sightings(self, regions: Iterable[RegionLike] = (), **filters: Unpack[Filters]) -> Iterator[Sighting]:
         """The same as `sightings`, in flat memory."""
         area = Area.of(regions)
-        with database.reading(self.path) as connection:
-            sightings = map(sighting_of, listing.in_scope(connection, scope_of(connection, filters)))
+        with (
+            database.reading(self.path) as connection,
+            closing(listing.in_scope(connection, scope_of(connection, filters))) as rows,
+        ):
+            sightings = map(sighting_of, rows)
             yield from (sighting for sighting in sightings if area.holds(sighting.polygon, *sighting.picture_size))
 
     def export(
@@ -200,6 +203,7 @@ class Index:
         from indexer.exports.output import safely
 
         with database.reading(self.path) as connection, safely(Path(output), self.path, connection) as path:
+            upkeep.require_as_indexed(connection, hit.source)
             footage.save_frame(hit, listing.snapshot(connection, hit.id), path)
 
     def save_clip(self, hit: Sighting, output: Location, margin: times.Seconds = 2) -> None:
@@ -208,6 +212,7 @@ class Index:
         from indexer.exports.output import safely
 
         with database.reading(self.path) as connection, safely(Path(output), self.path, connection) as path:
+            upkeep.require_as_indexed(connection, hit.source)
             footage.save_clip(hit, times.seconds(margin), path)
 
     def harvest(self, output: Location, spotter: Spotter | None = None, **filters: Unpack[Filters]) -> int:
@@ -216,7 +221,9 @@ class Index:
         from indexer.spotter import Spotter
 
         filters.setdefault("min_confidence", SURE)
-        return harvest(self.iter_sightings(**filters), (spotter or Spotter()).model, output)
+        with database.reading(self.path) as connection:
+            check = partial(upkeep.require_as_indexed, connection)
+            return harvest(self.iter_sightings(**filters), (spotter or Spotter()).model, output, check)
 
     def serve(
         self, host: str = "127.0.0.1", port: int = 8000, token: str | None = None, tiles: str | None = None

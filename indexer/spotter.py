@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.geometry import Picture, part
 from engine.lexicon import Lexicon
-from engine.loading import SHIPPED, load_model
+from engine.loading import load_model, portable
 from engine.spotter import in_reading_order, read_crop, spot
 from engine.verdict import decide
 from indexer.errors import InputError
@@ -57,7 +57,7 @@ class Spotter:
 
     def __init__(self, model: str | os.PathLike[str] = "builtin", device: str = "auto") -> None:
         self.model = load_model(name := os.fspath(model), device)
-        self.model_name = name if name in (*SHIPPED, "ppocr") else os.path.abspath(name)  # As workers load it.
+        self.model_name = portable(name)
 
     def lexicon(self, words: WordList | None) -> Lexicon | None:
         return None if words is None else _lexicon(tuple(entries(words)), self.model.alphabet)

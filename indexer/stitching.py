@@ -27,12 +27,12 @@ def store_segment(connection: sqlite3.Connection, ingest_id: int, findings: Find
     for word in earlier.values():
         waiting[word.term].append(word)
     words = list(findings.words)
+    early = [place for place, word in enumerate(words) if word.start <= findings.start + OPEN_SECONDS]
     for befores in (lambda word: waiting[word.term], lambda word: _misread(word, waiting)):
-        for place, word in enumerate(words):
-            if word.id is None and word.start <= findings.start + OPEN_SECONDS:
-                if before := next((old for old in befores(word) if _continues(old, word)), None):
-                    waiting[before.term].remove(before)
-                    words[place] = joined(before, word)
+        for place in (place for place in early if words[place].id is None):
+            if before := next((old for old in befores(words[place]) if _continues(old, words[place])), None):
+                waiting[before.term].remove(before)
+                words[place] = joined(before, words[place])
     revise(connection, ingest_id, replace(findings, words=words), open_lines)
 
 

@@ -52,6 +52,21 @@ def unchanged(ingest: Ingest, path: Path) -> bool:
     )
 
 
+def as_indexed(ingest: Ingest) -> Path:
+    """The file to take pictures from. In one that has been replaced, a word's time and box show something else."""
+    if not (path := Path(ingest.source)).is_file():
+        raise InputError(f"{path} is not there to take pictures from. If it has moved, use `indexer relink`.")
+    if not unchanged(ingest, path):
+        raise InputError(f"{path} has changed since it was indexed. Ingest it again.")
+    return path
+
+
+def require_as_indexed(connection: sqlite3.Connection, source: str) -> None:
+    for ingest in ingests.of_source(connection, source):
+        if ingest.state == "shown" and ingest.kind != "stream":
+            as_indexed(ingest)
+
+
 def faults(connection: sqlite3.Connection) -> Iterator[str]:
     for ingest in (ingest for ingest in _shown(connection) if ingest.kind != "stream"):
         if not (path := Path(ingest.source)).is_file():

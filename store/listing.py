@@ -1,7 +1,7 @@
 """Reading stored words whole, with their line and their source."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 
 from store.records import compact
 from store.scope import Scope
@@ -15,7 +15,7 @@ _COLUMNS = (
 _LINE = "LEFT JOIN lines l ON l.id = w.line_id"
 
 
-def in_scope(connection: sqlite3.Connection, scope: Scope) -> Iterator[sqlite3.Row]:
+def in_scope(connection: sqlite3.Connection, scope: Scope) -> Generator[sqlite3.Row, None, None]:
     """By source, then by start, in flat memory."""
     query = (
         f"SELECT {_COLUMNS} FROM ingests i CROSS JOIN words w INDEXED BY words_by_time ON w.ingest_id = i.id {_LINE}"

@@ -88,6 +88,7 @@ def test_a_process_that_helps_stores_the_same_words_and_is_kept(seen, long_clip,
     alone = seen(long_clip, workers=1)
     monkeypatch.setattr(workers, "cores", lambda: 2)
     monkeypatch.setattr(workers, "HELP_PAYS", 0)
+    monkeypatch.setattr(workers, "FIRST_GUESS", 0)
     assert seen(long_clip, force=True) == alone
     helpers = set(multiprocessing.active_children())
     assert seen(long_clip, force=True) == alone
@@ -218,3 +219,15 @@ def test_upkeep(tmp_path, index, seen, harbor):
     index.compact()
     assert index.sources() == index.search("harbor") == index.check() == []
     assert b"harbor" not in index.path.read_bytes().lower()
+
+
+def test_nothing_is_cut_from_a_file_that_was_replaced(tmp_path, index, seen, spotter):
+    (word,) = seen(write_clip(tmp_path / "a.mp4", [Caption("HARBOR")], 1))
+    write_clip(tmp_path / "a.mp4", [Caption("MARKET")], 1)
+    for save in (
+        lambda: index.save_frame(word, tmp_path / "b.png"),
+        lambda: index.save_clip(word, tmp_path / "b.mp4"),
+        lambda: index.harvest(tmp_path / "crops", spotter),
+    ):
+        with pytest.raises(indexer.InputError, match="has changed"):
+            save()

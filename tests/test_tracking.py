@@ -1,8 +1,10 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
-from footage import Caption, lies_on, panning, spans, write_clip
+from footage import Caption, font, lies_on, panning, spans, write_clip
+from PIL import Image, ImageDraw
 
 import indexer
 from indexer.exports.subtitles import cues
@@ -138,3 +140,22 @@ def test_a_row_of_marks_alone_is_no_subtitle(tmp_path, seen):
     [word] = seen(write_clip(tmp_path / "a.mp4", [Caption("HARBOR")], 1))
     mark = replace(word, text="?", polygon=[[x, y - 80] for x, y in word.polygon], end=2)
     assert [cue.lines for cue in cues([mark, word])] == [("HARBOR",)]
+
+
+def test_a_title_keeps_its_span_across_a_cut_to_a_ground_as_strong_as_its_letters(tracked):
+    specks = np.random.default_rng(0).integers(2, size=(72, 128, 1), dtype=np.uint8).repeat(3, 2) * 255
+    calm, busy = panning(), cv2.resize(specks, (640, 360), interpolation=cv2.INTER_CUBIC)
+
+    def ground(time):
+        return calm(time) if time < 2.03 else np.roll(busy, round(60 * time), 1)
+
+    assert spans(tracked([Caption("HARBOR", 1, 2.2, size=30)], 3, ground=ground)) == [("HARBOR", 1, 2.2)]
+
+
+def test_small_faint_text_is_found_on_a_slide_that_ends_a_motion(tracked):
+    moving = panning((1280, 720))
+    slide = Image.fromarray(moving(0))
+    ImageDraw.Draw(slide).rectangle((300, 200, 900, 500), (200, 200, 200))
+    ImageDraw.Draw(slide).text((600, 350), "Exit", (155, 155, 155), font(11))
+    found = tracked([], 2.4, size=(1280, 720), ground=lambda time: moving(time) if time < 0.99 else np.array(slide))
+    assert spans(found) == [("EXIT", 1, 2.4)]

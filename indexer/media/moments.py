@@ -16,12 +16,6 @@ from indexer.media.photo import is_photo, load_photo
 _scanning = threading.Lock()  # A page asks for many moments of one file at once, and one scan serves them all.
 
 
-def present(path: Path) -> Path:
-    if not path.is_file():
-        raise InputError(f"{path} is not there to take pictures from. If it has moved, use `indexer relink`.")
-    return path
-
-
 @lru_cache(maxsize=64)
 def _key_frames(path: Path, stamp: str) -> tuple[video.Segment, ...]:
     return video.key_frames(path)
@@ -37,7 +31,7 @@ def origin(path: Path) -> float:
 
 
 def frames_between(path: Path, start: float, end: float) -> Generator[Frame, None, None]:
-    zero = origin(present(path))
+    zero = origin(path)
     entry = video.key_frame_before(path, zero + start)
     if entry is None and start > 2:
         with _scanning:
@@ -47,7 +41,7 @@ def frames_between(path: Path, start: float, end: float) -> Generator[Frame, Non
 
 def picture_at(path: Path, time: float) -> Picture:
     """A photo, or the frame that shows at this time."""
-    if is_photo(present(path)):
+    if is_photo(path):
         return load_photo(path)
     with closing(frames_between(path, time + 1e-3, time + 2e-3)) as frames:
         if (frame := next(frames, None)) is None:

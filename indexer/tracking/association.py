@@ -52,8 +52,8 @@ def same_text(old: Track, new: Track) -> bool:
         return True
     if not a or not b:
         return not (old.still and new.still)
-    if (old.clipped or new.clipped) and not (old.still and new.still) and len(a) > 3 and a[:-1] == b[:-1]:
-        return a.isalpha()
+    if (old.clipped or new.clipped) and not (old.still and new.still) and one_letter_off(a, b):
+        return True
     likeness = Levenshtein.normalized_similarity(a, b)
     least = 0.4 if not (old.still and new.still) else 0.7 if (a + b).isalpha() else 1
     if likeness >= least and min(first.confidence, second.confidence) < 0.6:

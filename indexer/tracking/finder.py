@@ -6,12 +6,13 @@ from itertools import groupby
 from engine.geometry import Picture, bounds, overlap, size
 from engine.model import Care, Model, Region
 from engine.spotter import detect_in, within
-from engine.words import Spotting
+from engine.words import SURE, Spotting
 from indexer.tracking.association import Nearby, spans
-from indexer.tracking.track import SURE, Track
+from indexer.tracking.track import Track
 from indexer.tracking.windows import CONTEXT, Window, around
 
 SMALL_FRAME = 150_000  # Pixels. Smaller frames are enlarged to this for the detector.
+HASTY_AREA = 300_000  # Pixels. In haste, the detector passes over small, faint text in more than this.
 LARGE_AREA = 1_300_000  # Pixels. More than this in motion is detected at a smaller scale: blur leaves no tiny text.
 # A line's least belief and height in pixels. In held-out scenes hardly a word below the first pair is read right, and
 # one in twenty below the second. Text in motion must meet the second, as it will be seen again.

@@ -12,13 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.geometry import Quad, centre, size
-from engine.words import Spotting
+from engine.words import SURE, Spotting
 from indexer.media.frame import Frame
 from indexer.tracking.appearance import SAME, Appearance
 from indexer.tracking.motion import Course, flow
 
 KEPT_VIEWS = 4
-SURE = 0.8  # A word this confident is not read again while it looks the same.
 ILLEGIBLE = 0.25  # A less confident word is not followed from frame to frame to find its first and last.
 TRUSTED_SECONDS = 2
 SUDDEN_LOSS = 0.25  # The least share of its strokes that goes with a word.

@@ -8,18 +8,17 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.geometry import bounds, grow, size
+from engine.geometry import Picture, bounds, grow, size
 from engine.model import Care, Model
-from engine.words import read_regions
+from engine.words import SURE, Spotting, read_regions
 from indexer.media.frame import Frame
 from indexer.settings import Settings
 from indexer.tracking import finder
 from indexer.tracking.association import Nearby
 from indexer.tracking.change import ChangeMap, Plane
-from indexer.tracking.illegible import Illegible
 from indexer.tracking.roster import Roster
-from indexer.tracking.track import ILLEGIBLE, SURE
-from indexer.tracking.windows import windows_around
+from indexer.tracking.track import ILLEGIBLE, Track
+from indexer.tracking.windows import Window, windows_around
 
 PROBE_SECONDS = 0.1  # Two probes then fall within any title of 0.3 s.
 CHECK_SECONDS = 0.5  # Tracks are checked at least this often, while the frames that hold their ends are still kept.
@@ -36,7 +35,6 @@ class Tracker:
         self.frames: deque[Frame] = deque()
         self.roster = Roster(self.frames, self.change, settings.every, snapshots)
         self._allowed = self._allowed_blocks()
-        self._illegible = Illegible()
         self._astir = np.zeros(self.change.shape, bool)  # What moved at the last sweep, and waits for the next.
         self._probed = self._checked = self._swept = -math.inf
         self._unchecked = 0
@@ -91,42 +89,50 @@ class Tracker:
         known = Nearby(roster.showing, frame.start)
         blocks = self._wanted(changed, where, known)
         windows = [(0, 0, *self.size)] if afresh else windows_around(blocks, change.block_pixels, *self.size)
-        words, picture, coarse = [], None, False
         if windows:
-            moving = change.restless & (not afresh)
-            area = sum((right - left) * (bottom - top) for left, top, right, bottom in windows)
-            picture, coarse = frame.rgb(), area > finder.LARGE_AREA and bool(moving.mean() > 0.25)
-            care = Care.HASTY if (blocks & moving).sum() > 0.3 * blocks.sum() else Care.USUAL
-            regions = [
-                region
-                for region in finder.detect(self.model, picture, windows, known, coarse, care)
-                if finder.promising(region, change.touches(moving, region.quad))
-            ]
-            regions = finder.unread(regions, known, disturbed)
-            regions = regions if afresh else self._illegible.others(regions, frame)
-            self._illegible.note(regions, words := read_regions(self.model, picture, regions), frame)
-            words = [
-                word
-                for word in words
-                if self.settings.area.holds(word.quad.tolist(), *self.size)
-                and finder.worth_following(word, change.touches(moving, word.quad))
-            ]
-        elif where is None:
-            change.settle()
-        roster.update(words, known, picture)
+            words = self._spot(picture := frame.rgb(), windows, blocks, known, disturbed, afresh)
+            roster.update(words, known, picture)
+        else:
+            roster.update([], known, None)
+            if where is None:
+                change.settle()
         if where is None or (0, 0, *self.size) in windows:
             self._swept, self._astir = frame.start, change.restless
             self._patient |= bool(windows) and not afresh
         new = (track for track in roster.showing if track.reads == 1 and track.read_at == frame.start)
         if any(not track.still and track.best.confidence > 0.4 for track in new):
             self._patient = False
-        for window in () if coarse else windows:  # What was seen coarsely is seen again when it comes to rest.
-            self.change.accept(window)
         # A title is noticed up to two probes after it starts, and fainter text at the next sweep.
         needed = min(frame.start - 3 * PROBE_SECONDS, self._swept)
         while len(self.frames) > CHECK_FRAMES or (len(self.frames) > 1 and self.frames[1].start < needed):
             self.frames.popleft()
         self._checked, self._unchecked = frame.start, 0
+
+    def _spot(
+        self,
+        picture: Picture,
+        windows: list[Window],
+        blocks: NDArray[np.bool_],
+        known: Nearby,
+        disturbed: set[Track],
+        afresh: bool,
+    ) -> list[Spotting]:
+        """The words in the windows that are new, or worth another reading. Motion is looked at with less care."""
+        change, moving = self.change, self.change.restless & (not afresh)
+        area = sum((right - left) * (bottom - top) for left, top, right, bottom in windows)
+        coarse = area > finder.LARGE_AREA and bool(moving.mean() > 0.25)
+        care = Care.HASTY if (blocks & moving).sum() > 0.3 * blocks.sum() else Care.USUAL
+        regions = finder.detect(self.model, picture, windows, known, coarse, care)
+        # What was not seen closely is seen again when it comes to rest.
+        for window in () if coarse or (care is Care.HASTY and area > finder.HASTY_AREA) else windows:
+            change.accept(window)
+        regions = [region for region in regions if finder.promising(region, change.touches(moving, region.quad))]
+        return [
+            word
+            for word in read_regions(self.model, picture, finder.unread(regions, known, disturbed))
+            if self.settings.area.holds(word.quad.tolist(), *self.size)
+            and finder.worth_following(word, change.touches(moving, word.quad))
+        ]
 
     def _wanted(self, changed: Plane, where: NDArray[np.bool_] | None, known: Nearby) -> NDArray[np.bool_]:
         """The blocks that the detector should see."""

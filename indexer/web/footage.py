@@ -13,10 +13,9 @@ from fastapi.responses import FileResponse, Response
 
 from engine.crops import resize
 from engine.geometry import Picture, Quad
-from indexer.errors import InputError
 from indexer.media import files, moments, stills, video
 from indexer.media.clips import write_clip
-from indexer.upkeep import unchanged
+from indexer.upkeep import as_indexed
 from indexer.web.replies import Json, TheIndex, TheSource
 from indexer.workers import cores
 from store import database, listing
@@ -32,18 +31,15 @@ _decoding = threading.Semaphore(cores())
 
 
 @lru_cache(maxsize=4096)
-def _is_as_indexed(ingest: Ingest, stamp: str) -> bool:
-    return unchanged(ingest, Path(ingest.source))
+def _checked(ingest: Ingest, stamp: str | None) -> Path:
+    return as_indexed(ingest)
 
 
 def _file(ingest: Ingest) -> Path:
     """A file that has been replaced is not the one that the index names, and may not be meant for showing."""
     if ingest.kind == "stream":
         raise HTTPException(404, "A stream is not recorded: it has only a snapshot of each word.")
-    path = moments.present(Path(ingest.source))
-    if not _is_as_indexed(ingest, files.stamp(path)):
-        raise InputError(f"{path} has changed since it was indexed. Ingest it again.")
-    return path
+    return _checked(ingest, files.stamp(path) if (path := Path(ingest.source)).is_file() else None)
 
 
 def _fitted(size: tuple[int, int], side: int) -> tuple[int, int]:
