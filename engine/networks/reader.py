@@ -31,19 +31,23 @@ class Mixer(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         columns = self.norm(self.along(features).squeeze(2).transpose(1, 2))
-        if self.training:  # The same either way. This trains faster, but only convolutions run fast in 8 bits.
+        if self.training:
             first, second = self.widen(columns).chunk(2, -1)
             return features + _as_picture(self.narrow(second + torch.relu(first - second)))
-        first, second = _convolved(self.widen, _as_picture(columns)).chunk(2, 1)
-        return features + _convolved(self.narrow, torch.maximum(first, second))
+        # The same, as convolutions, which alone run fast in 8 bits, and with the linear half multiplied out.
+        weight, bias, narrow, half = self.widen.weight, self.widen.bias, self.narrow.weight, self.narrow.in_features
+        mixed = _as_picture(columns)
+        features = features + _convolved(mixed, narrow @ weight[half:], narrow @ bias[half:])
+        excess = torch.relu(_convolved(mixed, weight[:half] - weight[half:], bias[:half] - bias[half:]))
+        return features + _convolved(excess, narrow, self.narrow.bias)
 
 
 def _as_picture(columns: Tensor) -> Tensor:
     return columns.transpose(1, 2).unsqueeze(2)
 
 
-def _convolved(layer: nn.Linear, features: Tensor) -> Tensor:
-    return nn.functional.conv2d(features, layer.weight[..., None, None], layer.bias)
+def _convolved(features: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return nn.functional.conv2d(features, weight[..., None, None], bias)
 
 
 class Reader(nn.Module):

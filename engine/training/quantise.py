@@ -86,6 +86,8 @@ def quantise(model: onnx.ModelProto, batches: Iterable[NDArray[Any]]) -> None:
             parts = _constants(graph, kernel, bytes=np.round(values / steps).astype(np.int8), step=steps.ravel())
             nodes.append(helper.make_node("DequantizeLinear", parts, [kernel], axis=0))
             node.input[0] = rounded[source]
+        elif node.op_type == "Add":  # A shortcut takes the bytes too, so that floats need not be written for it alone.
+            node.input[:] = [rounded.get(name, name) for name in node.input]
         nodes.append(node)
     _replace_nodes(graph, nodes)
 
