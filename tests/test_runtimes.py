@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -73,3 +75,14 @@ def test_batches_are_shared_and_halved():
     with ThreadPoolExecutor(8) as threads:
         outputs = list(threads.map(shared(halving(doubling, MemoryError)), batches))
     assert all(np.array_equal(output, 2 * batch) for output, batch in zip(outputs, batches, strict=True))
+
+
+def test_memory_stops_growing_with_the_shapes_that_were_seen():
+    script = (
+        "import numpy, psutil; from engine.loading import load_model; model = load_model('builtin', 'cpu')\n"
+        "for rows in [range(9, 5, -1), range(5, 1, -1)]:\n"
+        "    [model.detector(numpy.zeros((1, 32 * y, 32 * x, 3), 'uint8')) for y in rows for x in range(40, 0, -1)]\n"
+        "    print(psutil.Process().memory_info().rss >> 20)"
+    )
+    before, after = map(int, subprocess.check_output([sys.executable, "-c", script]).split())
+    assert after - before < 80

@@ -18,11 +18,13 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 import openvino
 
 __all__ = ["inspect", "load", "openvino"]
+KEPT_KERNELS = 1500  # Enough for about a hundred shapes of input, each of which holds a megabyte.
 
 
 def _compiled(onnx: Path, threads: int) -> openvino.CompiledModel:
     # Full precision everywhere: left alone, some processors would use bfloat16 and read other words.
     settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+    settings["CPU_RUNTIME_CACHE_CAPACITY"] = KEPT_KERNELS
     core = openvino.Core()
     processor = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     return cached(
