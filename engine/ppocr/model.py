@@ -55,7 +55,7 @@ class PpOcr:
 
     def _lines(self, picture: Picture) -> Iterator[Region]:
         """The network marks each line shrunk by a distance that depends on its area and its perimeter."""
-        chances = in_tiles(lambda batch: self._detector(_as_input(batch)), picture, stride=1, tile=1280)[0]
+        chances = in_tiles(lambda batch: self._detector(_as_input(batch)), picture, stride=1, tile=1280, widths=())[0]
         for contour in cv2.findContours((chances > 0.3).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             x, y, width, height = cv2.boundingRect(contour)
             inside = cv2.drawContours(np.zeros((height, width), np.uint8), [contour], 0, 1, cv2.FILLED, offset=(-x, -y))

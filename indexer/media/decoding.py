@@ -13,7 +13,7 @@ from av.container import InputContainer
 
 from indexer.limits import check_picture_size
 
-SMALL_FRAME = 300_000  # Pixels. Handing smaller frames between threads costs more than it saves.
+SMALL_FRAME = 1_000_000  # Pixels. Handing smaller frames between threads costs more than it saves.
 # These keep only the order of decoding, so the n-th frame shown takes the n-th earliest time.
 _WITHOUT_DISPLAY_TIMES = {"avi", "h264", "hevc"}
 
