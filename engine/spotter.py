@@ -33,15 +33,22 @@ def spot(model: Model, picture: Picture) -> list[Spotting]:
     if height * width < SMALL_PICTURE:
         closer = detect_in(model, picture, (0, 0, width, height), 2)
     else:
-        doubtful = [word for word in words if word.confidence < SURE and size(word.quad)[1] < SMALL_TEXT]
+        doubtful = [word for word in words if word.confidence < SURE and _is_small(word)]
         windows: list[list[int]] = []
         for edges in bounds([word.quad for word in sorted(doubtful, key=lambda word: -word.belief)]):
             if len(windows) < MOST_CLOSER_LOOKS and not any(within(edges, window, 4, picture) for window in windows):
                 windows.append(np.clip(edges + [-64, -24, 64, 24], 0, [width, height] * 2).astype(int).tolist())
                 found = detect_in(model, picture, windows[-1], 2)
                 closer += (region for region in found if within(bounds([region.quad])[0], windows[-1], 4, picture))
-    closer = [region for region in closer if size(region.quad)[1] < 1.5 * SMALL_TEXT]
+    closer = [region for region in closer if size(region.quad)[1] < 2 * SMALL_TEXT]
     return without_overlaps(words + read_regions(model, picture, closer))
+
+
+def _is_small(word: Spotting) -> bool:
+    """Tall letters that are very narrow, as on a street sign, have as little detail as small ones."""
+    length, height = size(word.quad)
+    narrow = word.belief > 0.7 and length < 0.6 * SMALL_TEXT * len(word.reading.term)
+    return height < (2 * SMALL_TEXT if narrow else SMALL_TEXT)
 
 
 def within(edges: Sequence[float] | Quad, window: Sequence[int], margin: float, picture: Picture) -> bool:
