@@ -88,7 +88,7 @@ def cut_words(model: Model, region: Region, reading: Reading) -> list[Spotting]:
     def parted(a: int, b: int) -> bool:
         gap = (starts[owners[b]] - ends[owners[a]]) * length / count / height
         # A word's first letter may share its column with the space before it.
-        space = reading.evidence.spaces[columns[a] + (text[a - 1] == " ") : columns[b]].sum()
+        space = reading.evidence.spaces[columns[a] + (text[a - 1 : a] == " ") : columns[b]].sum()
         if b > a + 1 or not (text[a].isalnum() and text[b].isalnum()):
             return bool(b > a + 1 or b in slashes or (owners[a] != owners[b] and space > 0.15))
         return bool(gap > 0.6 or space > (SPACE if owners[a] == owners[b] else SPACE / 3))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -11,6 +12,20 @@ from indexer.text import natural
 MIN_CONFIDENCE = 0.5  # Weaker readings are stored, but left out of results unless asked for.
 Polygon = list[list[float]]
 _INTERNAL = {"internal": True}
+
+
+def on_path(path: Sequence[tuple[float, Polygon]], time: float, around: int | None) -> Polygon:
+    """A box between two steps. In a panorama `around` pixels wide, it goes the short way, across the seam."""
+    later = bisect(path, time, key=lambda step: step[0])
+    (early, before), (late, after) = path[max(later - 1, 0)], path[min(later, len(path) - 1)]
+    share = (time - early) / (late - early) if late > early else 0
+    if around:
+        turn = round((before[0][0] - after[0][0]) / around) * around
+        after = [[x + turn, y] for x, y in after]
+    return [
+        [round(a + share * (b - a), 1) for a, b in zip(*points, strict=True)]
+        for points in zip(before, after, strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -53,16 +68,7 @@ class Sighting:
         """Its box at any moment of its span."""
         if not self.path or time == self.at:
             return self.polygon
-        later = bisect(self.path, time, key=lambda step: step[0])
-        (early, before), (late, after) = self.path[max(later - 1, 0)], self.path[min(later, len(self.path) - 1)]
-        share = (time - early) / (late - early) if late > early else 0
-        if self.panorama:  # Go the short way round, across the seam.
-            turn = round((before[0][0] - after[0][0]) / self.picture_size[0]) * self.picture_size[0]
-            after = [[x + turn, y] for x, y in after]
-        return [
-            [round(a + share * (b - a), 1) for a, b in zip(*points, strict=True)]
-            for points in zip(before, after, strict=True)
-        ]
+        return on_path(self.path, time, self.picture_size[0] if self.panorama else None)
 
     def to_json(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self) if not each.metadata}

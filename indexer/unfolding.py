@@ -13,6 +13,7 @@ from engine.geometry import Quad, overlap, size
 from indexer.area import Area
 from indexer.findings import Findings
 from indexer.media.panorama import View
+from indexer.records import on_path
 from store.records import Polygon, StoredWord
 
 CELL_SECONDS = 2
@@ -37,7 +38,7 @@ def _in_panorama(word: StoredWord, view: View) -> StoredWord:
 
 
 def _quad_at(word: StoredWord, time: float) -> Quad:
-    return np.array(min(word.path, key=lambda step: abs(step[0] - time))[1] if word.path else word.polygon, np.float32)
+    return np.array(on_path(word.path, time, word.width) if word.path else word.polygon, np.float32)
 
 
 def _same_place(kept: StoredWord, other: StoredWord) -> bool:
@@ -54,29 +55,29 @@ def _same_place(kept: StoredWord, other: StoredWord) -> bool:
 def unfolded(seen: Sequence[tuple[View, Findings]], area: Area) -> Findings:
     """The best view of each word stands for the others, for as long as any of them shows it."""
     sightings = [(number, place, word) for number, (_, own) in enumerate(seen) for place, word in enumerate(own.words)]
-    kept: list[StoredWord] = []
-    views: list[set[int]] = []
-    cells: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-    places: dict[tuple[int, int], int] = {}
-    for number, place, flat in sorted(sightings, key=lambda sighting: -_worth(sighting[2])):
+    kept: dict[int, StoredWord] = {}
+    parts: dict[int, list[tuple[int, int]]] = {}  # The view and the place of each sighting that a kept word stands for.
+    cells: defaultdict[tuple[int, int], set[int]] = defaultdict(set)
+    for key, (number, place, flat) in enumerate(sorted(sightings, key=lambda sighting: -_worth(sighting[2]))):
         word = _in_panorama(flat, seen[number][0])
         if not area.holds(word.polygon, word.width, word.height):
             continue
         own = _cells(word)
-        rivals = sorted({rival for cell in own for rival in cells[cell] if views[rival] != {number}})
-        twin = next((rival for rival in rivals if _same_place(kept[rival], word)), None)
-        if twin is None:
-            places[number, place] = twin = len(kept)
-            kept.append(word)
-            views.append({number})
-        elif kept[twin].term == word.term:
-            places[number, place], kept[twin] = twin, _lengthened(kept[twin], word)
-            views[twin].add(number)
-        else:
+        near = sorted({rival for cell in own for rival in cells[cell] if rival in kept})
+        rivals = [r for r in near if any(view != number for view, _ in parts[r]) and _same_place(kept[r], word)]
+        if rivals and kept[rivals[0]].term != word.term:
             continue
+        # It may bridge two words that other views saw before and after.
+        kept[key], parts[key] = word, [(number, place)]
+        best, *others = [*(rival for rival in rivals if kept[rival].term == word.term), key]
+        for other in others:
+            own |= _cells(kept[other])
+            kept[best] = _lengthened(kept[best], kept.pop(other))
+            parts[best] += parts.pop(other)
         for cell in own:
-            cells[cell].append(twin)
-    order = sorted(range(len(kept)), key=lambda n: (kept[n].start, kept[n].polygon[0][0]))
+            cells[cell].add(best)
+    places = {part: key for key, own in parts.items() for part in own}
+    order = sorted(kept, key=lambda key: (kept[key].start, kept[key].polygon[0][0]))
     ranks = {old: new for new, old in enumerate(order)}
     lines = [
         tuple(dict.fromkeys(ranks[places[number, place]] for place in line if (number, place) in places))

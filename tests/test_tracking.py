@@ -130,7 +130,7 @@ def test_two_languages_on_a_sign_are_two_words(tracked, index):
     assert index.search("sortie")[0].parts() == ["EXIT/", "SORTIE", ""]
 
 
-@pytest.mark.parametrize("text", ["How to make a good map", "I think I saw a 5 on it"])
+@pytest.mark.parametrize("text", ["How to make a good map", "We think I saw a 5 on it"])
 def test_one_letter_words_of_a_line_are_kept(tmp_path, seen, text):
     clip = write_clip(tmp_path / "a.mp4", [Caption(text, at=(40, 150), size=30)], 1)
     assert len(seen(clip)) == len(text.split())

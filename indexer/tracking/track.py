@@ -84,6 +84,12 @@ class Track:
     def is_title(self) -> bool:
         return self.still and self.best.confidence > 0.5
 
+    @property
+    def is_passing(self) -> bool:
+        """Whether it is new or fast, so that more text may come and go between two sweeps."""
+        fast = math.hypot(*self.velocity) > 3 * size(self.quad)[1]
+        return not self.still and (self.reads == 1 or fast) and self.best.confidence > (0.1 if self.clipped else 0.4)
+
     def expected(self, time: float) -> Quad:
         if self.velocity is NOWHERE or time <= self.end:
             return self.quad

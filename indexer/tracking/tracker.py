@@ -38,7 +38,7 @@ class Tracker:
         self._astir = np.zeros(self.change.shape, bool)  # What moved at the last sweep, and waits for the next.
         self._probed = self._checked = self._swept = -math.inf
         self._unchecked = 0
-        self._patient = False  # The last sweep found no new moving text, so the next is left out.
+        self._patient = False  # The last sweep found no text passing by, so the next is left out.
 
     def see(self, frame: Frame) -> None:
         self.frames.append(frame)
@@ -99,8 +99,7 @@ class Tracker:
         if where is None or (0, 0, *self.size) in windows:
             self._swept, self._astir = frame.start, change.restless
             self._patient |= bool(windows) and not afresh
-        new = (track for track in roster.showing if track.reads == 1 and track.read_at == frame.start)
-        if any(not track.still and track.best.confidence > 0.4 for track in new):
+        if any(track.read_at == frame.start and track.is_passing for track in roster.showing):
             self._patient = False
         # A title is noticed up to two probes after it starts, and fainter text at the next sweep.
         needed = min(frame.start - 3 * PROBE_SECONDS, self._swept)
