@@ -1,5 +1,6 @@
 """Executors for jobs: threads, processes that wait a moment for more work, and a Dask cluster."""
 
+import atexit
 import os
 import signal
 import threading
@@ -13,6 +14,7 @@ from indexer.errors import InputError
 
 IDLE_SECONDS = 20  # A program that ingests one file after another starts its processes once.
 _idle: dict[Hashable, tuple[Executor, float]] = {}  # Pools that no batch is using, and since when.
+atexit.register(_idle.clear)  # A pool that outlasts the modules it needs prints a traceback.
 
 
 def _start_worker(parent: int) -> None:
