@@ -10,6 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
@@ -114,8 +115,10 @@ def _here_first(
 
     def call_help(done: float) -> None:
         spent = time.monotonic() - began
-        if order.processes and spent > FIRST_GUESS and spent * ahead > HELP_PAYS * done and not pools.is_waiting(order):
-            with pools.of_processes(order.processes, order) as (pool, count):
+        # Help comes after the job at hand, and this process takes the next: there must be a further one.
+        pays = number + 2 < len(jobs) and spent > FIRST_GUESS and spent * ahead > HELP_PAYS * done
+        if pays and order.processes and not pools.is_waiting(order):
+            with suppress(BrokenExecutor), pools.of_processes(order.processes, order) as (pool, count):
                 for _ in range(count):
                     pool.submit(_prepare, order)
 

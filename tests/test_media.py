@@ -188,3 +188,8 @@ def test_a_clip_is_cut_past_damaged_sound(tmp_path, index, seen):
     index.save_clip(word, tmp_path / "cut.mp4")
     with av.open(tmp_path / "cut.mp4") as cut:
         assert len(list(cut.decode(video=0))) == 25
+
+
+def test_frames_that_an_edit_hides_do_not_count_in_the_duration(tmp_path, seen, index):
+    seen(write_clip(tmp_path / "cut.mp4", [WORD], 12, size=(320, 180), rate=5, stamp=lambda number: number - 5))
+    assert index.sources()[0].duration == pytest.approx(11, abs=0.01)

@@ -109,7 +109,8 @@ def plan(path: Path, container: InputContainer, stream: av.VideoStream) -> Plan:
         return Plan((Segment(),), duration, rate)
     keys, first, last = _scan(container, stream)
     segments = _segments(path, _evenly(keys, first, last))
-    return Plan(segments, max(0, last - first) + frame_seconds(stream), rate)
+    origin = first if segments[0].origin is None else segments[0].origin
+    return Plan(segments, max(0, last - origin) + frame_seconds(stream), rate)
 
 
 def key_frames(path: Path) -> tuple[Segment, ...]:
