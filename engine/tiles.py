@@ -11,13 +11,17 @@ from engine.runtimes import Network
 
 OVERLAP = 128  # Context on each side of a tile, about the networks' reach.
 # The runtime takes as long to prepare a new shape as the built-in detector takes on 200,000 pixels.
-WIDTHS = (64, 128, 192, 256, 384, 512, 640, 768, 896, 1024, 1280, 1536, 1920)
+WIDTHS = (128, 192, 256, 384, 512, 640, 768, 896, 1024, 1280, 1536, 1920)
+HEIGHTS = (64, 128, 192, 256, 320, 384, 448, 512)
+
+
+def _padding(side: int, sides: Sequence[int]) -> int:
+    return next((longer - side for longer in sides if longer >= side), -side % 32)
 
 
 def _whole(network: Network, picture: Picture, stride: int, widths: Sequence[int]) -> NDArray[np.float32]:
     height, width = picture.shape[:2]
-    margin = next((wider - width for wider in widths if wider >= width), -width % 32)
-    padded = cv2.copyMakeBorder(picture, 0, -height % 32, 0, margin, cv2.BORDER_REPLICATE)
+    padded = cv2.copyMakeBorder(picture, 0, _padding(height, HEIGHTS), 0, _padding(width, widths), cv2.BORDER_REPLICATE)
     return network(padded[None])[0, :, : -(-height // stride), : -(-width // stride)]
 
 

@@ -43,7 +43,7 @@ class Job:
         """`reached` is told each frame's time."""
         if self.segment is None:
             return (_round_photo if self.panorama else _photo)(load_photo(self.path), model, settings)
-        findings, reel = Findings(start=self.segment.start), video.Reel(threads, model.device.is_gpu)
+        findings, reel = Findings(start=self.segment.start), video.Reel(threads, model.device.is_gpu, rough=True)
 
         def counted(frames: Iterable[Frame]) -> Iterator[Frame]:
             for frame in frames:
@@ -52,7 +52,9 @@ class Job:
                 if reached:
                     reached(frame.end)
 
-        with closing(decoded_ahead(video.frames(self.path, self.segment, reel))) as frames:
+        decoded = video.frames(self.path, self.segment, reel)
+        # On one core, frames decoded ahead only crowd the cache.
+        with closing(decoded if threads == 1 else decoded_ahead(decoded)) as frames:
             for size, run in groupby(counted(frames), lambda frame: frame.size):
                 findings.extend((_round_video if self.panorama else _video)(run, size, model, settings))
         findings.damaged = reel.damaged

@@ -132,7 +132,7 @@ def _here_first(
             yield from _shared(jobs[number:], order, settings, None, model if order.processes == 1 else _model(order))
             return
         ahead -= job.pixels
-        yield _attempt(job.run, model, settings, 0, on_frame)
+        yield _attempt(job.run, model, settings, cores(), on_frame)
         call_help(behind := behind + job.pixels)
 
 

@@ -30,20 +30,18 @@ class Mixer(nn.Module):
         self.narrow = nn.Linear(3 * channels // 2, channels)
 
     def forward(self, features: Tensor) -> Tensor:
-        columns = self.norm(self.along(features).squeeze(2).transpose(1, 2))
+        mixed = self.along(features)
         if self.training:
-            first, second = self.widen(columns).chunk(2, -1)
-            return features + _as_picture(self.narrow(second + torch.relu(first - second)))
-        # The same, as convolutions, which alone run fast in 8 bits, and with the linear half multiplied out.
-        weight, bias, narrow, half = self.widen.weight, self.widen.bias, self.narrow.weight, self.narrow.in_features
-        mixed = _as_picture(columns)
+            first, second = self.widen(self.norm(mixed.permute(0, 2, 3, 1))).chunk(2, -1)
+            return features + self.narrow(second + torch.relu(first - second)).permute(0, 3, 1, 2)
+        # The same, as convolutions, which alone run fast in 8 bits, and with all that is linear multiplied out.
+        channels, half, narrow = self.widen.in_features, self.narrow.in_features, self.narrow.weight
+        weight, bias = self.widen.weight * self.norm.weight * channels**0.5, self.widen(self.norm.bias)
+        mixed = mixed - mixed.mean(1, keepdim=True)
+        mixed = mixed / (mixed.square().sum(1, keepdim=True) + channels * self.norm.eps).sqrt()
         features = features + _convolved(mixed, narrow @ weight[half:], narrow @ bias[half:])
         excess = torch.relu(_convolved(mixed, weight[:half] - weight[half:], bias[:half] - bias[half:]))
         return features + _convolved(excess, narrow, self.narrow.bias)
-
-
-def _as_picture(columns: Tensor) -> Tensor:
-    return columns.transpose(1, 2).unsqueeze(2)
 
 
 def _convolved(features: Tensor, weight: Tensor, bias: Tensor) -> Tensor:

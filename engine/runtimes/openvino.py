@@ -39,13 +39,17 @@ def _compiled(onnx: Path, threads: int) -> openvino.CompiledModel:
 
 def load(onnx: Path, device: Device) -> Network:
     try:
-        request = _compiled(onnx, device.threads).create_infer_request()
+        network = _compiled(onnx, device.threads)
     except RuntimeError as error:
         raise EngineError(f"{onnx} is not a network that OpenVINO can run.") from error
-    lock = threading.Lock()
+    request, lock = network.create_infer_request(), threading.Lock()
+    # Each size of batch is a new shape to prepare, which pays only where it keeps many threads busy.
+    singly = network.get_property("INFERENCE_NUM_THREADS") <= 2
 
     def run(batch: NDArray[Any]) -> NDArray[np.float32]:
         with lock:
+            if singly and len(batch) > 1:
+                return np.concatenate([request.infer([item[None]], share_inputs=True)[0] for item in batch])
             return request.infer([batch], share_inputs=True)[0]
 
     return run

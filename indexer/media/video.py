@@ -186,6 +186,7 @@ class Reel:
 
     threads: int = 0
     gpu: bool = False
+    rough: bool = False  # Frames that no other is built on are not deblocked, which saves up to a sixth.
     damaged: bool = False
 
 
@@ -223,6 +224,8 @@ def _timed(
             )
         if stream.name == "h264":  # It then allows for any order of frames, and need not learn it by dropping one.
             stream.codec_context.options["strict"] = "strict"
+        if reel.rough:
+            stream.codec_context.options["skip_loop_filter"] = "noref"
         decoder, display, end = Decoder(stream, str(path), reel.threads), None, 0.0
         for start, end, frame in with_times(decoder.frames(packets), frame_seconds(stream)):
             display = display or Display.of(stream, frame)
