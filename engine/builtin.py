@@ -27,7 +27,7 @@ class Builtin:
     """A folder with `model.json`, and the detector and reader as `.onnx` (for OpenVINO) and `.pt` (for torch)."""
 
     line_height = LINE_HEIGHT
-    uses_vocabulary = True
+    reconsiders = True
 
     def __init__(self, folder: Path, device: Device) -> None:
         self.device = device

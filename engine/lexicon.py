@@ -84,6 +84,14 @@ class Lexicon:
         near = process.extract(free, self.spellings.keys(), scorer=Levenshtein.normalized_similarity, limit=SHORTLIST)
         return _best(readings, [term for term, _, _ in near], readings[0].letter_bonus)[0]
 
+    def parted(self, text: str) -> str | None:
+        """The text with a space, if it is not listed itself but is two listed words run together."""
+        for place in () if fold(text) in self.spellings else range(len(text), 0, -1):
+            first, second = text[:place], text[place:]
+            if all(len(term := fold(half)) > 2 and term in self.spellings for half in (first, second)):
+                return f"{first} {second}"
+        return None
+
     def as_shown(self, term: str, free_text: str) -> str:
         """Spell a listed term in the case of the free reading, keeping the accents and punctuation that were read."""
         listed = self.spellings[term]

@@ -61,7 +61,7 @@ class Reading:
     @cached_property
     def rivals(self) -> list[str]:
         """The terms that it may be, likeliest first."""
-        return self.evidence.likeliest(48)
+        return self.evidence.likeliest(32)
 
     def score(self, terms: Sequence[str]) -> NDArray[np.float64]:
         """The log-probability of each folded term."""
@@ -116,7 +116,7 @@ class Model(Protocol):
     alphabet: str
     line_height: int  # The height of the crops that `read` wants.
     calibration: Calibration
-    uses_vocabulary: bool  # Whether word frequencies settle its doubtful letters.
+    reconsiders: bool  # Whether a doubtful word is read again in other framings, and weighed by word frequencies.
     device: Device
 
     def detect(self, picture: Picture, care: Care = Care.USUAL) -> list[Region]:

@@ -1,5 +1,6 @@
 """Writing a chosen word in the manner of what was read."""
 
+import re
 from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
@@ -7,10 +8,15 @@ from rapidfuzz.distance import Levenshtein
 from engine.folding import fold
 
 
+def twinned(text: str) -> str:
+    """The text with its opening `l` as `I`, or the reverse. In most sans-serif type nothing tells them apart."""
+    return re.sub(r"^(\W*)([lI])(?=[a-z]{3})", lambda found: found[1] + "lI"[found[2] == "l"], text)
+
+
 def respelled(text: str, term: str) -> str:
     """The text with its letters changed to spell the folded term. Its case, accents and punctuation stay."""
-    if fold(text) == term:
-        return text
+    if same := next((spelled for spelled in (text, twinned(text)) if fold(spelled) == term), None):
+        return same
     owners = [place for place, character in enumerate(text) for _ in fold(character)]
     characters = list(text.lower())
     for edit in list(Levenshtein.editops(fold(text), term))[::-1]:

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.crops import rectify, resize
-from engine.geometry import Picture, Quad, bounds, box, grow, join_lines, size
+from engine.crops import resize
+from engine.geometry import Picture, Quad, bounds, join_lines, size
 from engine.model import Care, Model, Region
 from engine.words import SURE, Spotting, read_regions, without_overlaps
 
 SMALL_PICTURE = 300_000  # Pixels. Below this the whole picture is also looked at enlarged.
 SMALL_TEXT = 16
 MOST_CLOSER_LOOKS = 40
-CROP_MARGINS = (0, 0), (0.1, 0.08), (0, -0.1), (-0.1, -0.18), (0.25, 0.2)  # In heights, along and across.
 
 
 def detect_in(
@@ -60,18 +59,6 @@ def within(edges: Sequence[float] | Quad, window: Sequence[int], margin: float, 
         and (right >= picture.shape[1] or edges[2] < right - margin)
         and (bottom >= len(picture) or edges[3] < bottom - margin)
     )
-
-
-def read_crop(model: Model, crop: Picture) -> list[Spotting]:
-    """Views of a picture that holds one word. Nothing says how tightly it was cut, so it is read at several margins."""
-    height, width = crop.shape[:2]
-    whole = box(0, 0, width, height)
-    quads = [grow(whole, along * height, across * height) for along, across in CROP_MARGINS]
-    if height > 1.5 * width:
-        quads += [np.roll(whole, 1, 0), np.roll(whole, -1, 0)]
-    crops = [rectify(crop, quad, model.line_height) for quad in quads]
-    crops.append(resize(crops[0], round(crops[0].shape[1] * 1.4), model.line_height))
-    return [Spotting.of(model, whole, r, 0.9) if r.term else Spotting(whole, r, 0.9, 0) for r in model.read(crops)]
 
 
 def in_rows(quads: Sequence[Quad]) -> list[list[list[int]]]:

@@ -15,7 +15,7 @@ from engine.words import Spotting
 
 @dataclass(frozen=True)
 class Verdict:
-    text: str  # Empty for text that could not be read. It has spaces only if it is a listed phrase.
+    text: str  # Empty for text that could not be read. It has spaces only between listed words.
     read_as: str
     confidence: float
     listed: bool
@@ -31,8 +31,13 @@ class Verdict:
             position += len(word) + 1
 
 
-def decide(model: Model, spottings: Sequence[Spotting], lexicon: Lexicon | None, lexicon_only: bool) -> Verdict:
-    """One verdict from several views of the same word. With `lexicon_only` it is always a listed word."""
+def decide(
+    model: Model, spottings: Sequence[Spotting], lexicon: Lexicon | None, lexicon_only: bool, whole: bool = False
+) -> Verdict:
+    """One verdict from several views of the same word.
+
+    With `lexicon_only` it is always a listed word or, unless it must stay `whole`, two that were run together.
+    """
     views = sorted(spottings, key=lambda view: -view.confidence)
     views = [view for view in views if view.confidence >= views[0].confidence / 3]
     if len(terms := list(dict.fromkeys(view.reading.term for view in views))) > 1:
@@ -49,12 +54,14 @@ def decide(model: Model, spottings: Sequence[Spotting], lexicon: Lexicon | None,
     def as_seen(term: str) -> float:
         return confidence(term, (float(reading.score([term])[0]) for reading in readings))
 
-    if model.uses_vocabulary and vocabulary.is_wordlike(free):
+    if model.reconsiders and vocabulary.is_wordlike(free):
         likeliest, scores = vocabulary.likeliest(readings)
         read_as, sureness = respelled(free.text, likeliest), confidence(likeliest, scores)
     else:
         read_as, sureness = free.text, as_seen(free.term) if free.text else 0
 
+    if lexicon and lexicon_only and not whole and (two := lexicon.parted(read_as)) and not vocabulary.knows(read_as):
+        return Verdict(two, read_as, sureness, True, clearest)
     term = lexicon and (lexicon.nearest(readings) if lexicon_only else lexicon.guide(readings))
     if not lexicon or not term:
         return Verdict(read_as, read_as, sureness, False, clearest)

@@ -15,8 +15,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.folding import fold
 from engine.lexicon import joint_score
 from engine.model import Reading
+from engine.spelling import twinned
 
 TABLE = Path(__file__).parent / "weights" / "vocabulary.npz"
 STEPS = 16  # Frequencies are stored as this many steps for each power of ten in a thousand million words.
@@ -49,6 +51,16 @@ def favours(terms: Sequence[str]) -> NDArray[np.float64]:
     return np.asarray(1.5 / STEPS * frequencies[places] * shares * (known[places] == wanted))
 
 
+def knows(text: str) -> bool:
+    return bool(favours([fold(text)])[0] > 0)
+
+
+def _far_commoner(term: str, other: str) -> bool:
+    """Texts that were read by machine have put `lsland` into the table, though far below `island`."""
+    own, others = favours([term, other])
+    return bool(own > (others + 3 if others else 0))
+
+
 def is_wordlike(reading: Reading) -> bool:
     term = reading.term
     return term.isascii() and len(term) > max(1, 2 * sum(map(str.isdigit, term))) and not _NO_WORD.search(reading.text)
@@ -58,6 +70,8 @@ def likeliest(readings: Sequence[Reading]) -> tuple[str, list[float]]:
     """The likeliest term for the readings of one word, clearest first, and its log-probability in each."""
     first = readings[0]
     terms = [first.term]
+    if (twin := fold(twinned(first.text))) != first.term and _far_commoner(twin, first.term):
+        return twin, [math.log(min(1, np.exp(reading.score([first.term, twin])).sum())) for reading in readings]
     if HOPELESS < first.certainty < CLEAR and not _INITIALS.fullmatch(first.text):
         terms += [reading.term for reading in readings if reading.term]
         terms += list(compress(first.rivals, favours(first.rivals) > 0))[:12]

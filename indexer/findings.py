@@ -6,8 +6,9 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from engine import geometry
 from engine.folding import fold
-from engine.geometry import Quad, part
+from engine.geometry import Quad, grow, part
 from engine.model import Model
 from engine.verdict import Verdict, decide
 from indexer.records import MIN_CONFIDENCE
@@ -48,6 +49,8 @@ class Findings:
 
 
 def polygon_of(quad: Quad, size: tuple[int, int]) -> Polygon:
+    """Boxes hug large letters more closely than people draw them, so those get a little room above and below."""
+    quad = grow(quad, 0, max(0, 0.06 * geometry.size(quad)[1] - 0.6))
     return [[round(min(max(x, 0), size[0]), 1), round(min(max(y, 0), size[1]), 1)] for x, y in quad.tolist()]
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
+from engine.framings import views_of_word
 from engine.geometry import Picture
 from engine.model import Model
 from engine.spotter import in_reading_order, spot
@@ -66,7 +67,8 @@ def _photo(picture: Picture, model: Model, settings: Settings) -> Findings:
     words = [word for word in spot(model, picture) if settings.area.holds(word.quad.tolist(), *size)]
     findings = Findings()
     for line in in_reading_order([word.quad for word in words]):
-        verdicts = (decide(model, [words[number]], settings.lexicon, settings.lexicon_only) for number in line)
+        views = (views_of_word(model, picture, words[number]) for number in line)
+        verdicts = (decide(model, own, settings.lexicon, settings.lexicon_only) for own in views)
         findings.add_line(
             [place for verdict in verdicts for place in findings.add_words(stored_words(verdict, settings, size))]
         )

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.framings import views_of_crop, views_of_word
 from engine.geometry import Picture, part
 from engine.lexicon import Lexicon
 from engine.loading import load_model, portable
-from engine.spotter import in_reading_order, read_crop, spot
+from engine.spotter import in_reading_order, spot
 from engine.verdict import decide
 from indexer.errors import InputError
 from indexer.findings import polygon_of
@@ -73,7 +74,8 @@ class Spotter:
         settings, picture = Settings(self.lexicon(lexicon), lexicon_only), _picture(image)
         found = spot(self.model, picture)
         ordered = (found[number] for line in in_reading_order([word.quad for word in found]) for number in line)
-        verdicts = (decide(self.model, [word], settings.lexicon, lexicon_only) for word in ordered)
+        views = (views_of_word(self.model, picture, word) for word in ordered)
+        verdicts = (decide(self.model, own, settings.lexicon, lexicon_only) for own in views)
         return [
             Word(
                 text,
@@ -90,5 +92,5 @@ class Spotter:
     def read(self, crop: Image, lexicon: WordList | None = None, lexicon_only: bool = False) -> Word:
         """Read a picture of one word. With `lexicon_only` the answer is always a listed word."""
         settings, picture = Settings(self.lexicon(lexicon), lexicon_only), _picture(crop)
-        verdict = decide(self.model, read_crop(self.model, picture), settings.lexicon, lexicon_only)
+        verdict = decide(self.model, views_of_crop(self.model, picture), settings.lexicon, lexicon_only, whole=True)
         return Word(verdict.text, verdict.confidence, verdict.clearest.quad.tolist(), verdict.read_as, verdict.listed)

@@ -115,7 +115,8 @@ def migrate(connection: sqlite3.Connection) -> None:
 
         @migrations(name=f"format_{version}")
         def run(database: sqlite_utils.Database, script: str = script) -> None:
-            database.executescript(script)
+            for statement in script.split(";\n"):  # Its own `executescript` parts them in quadratic time.
+                database.execute(statement)
 
     migrations.apply(sqlite_utils.Database(connection, execute_plugins=False))
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")

@@ -48,7 +48,7 @@ class MaxoutSpotter:
     name = "maxout"
     alphabet = CASED
     line_height = SIDE
-    uses_vocabulary = False  # As in the paper.
+    reconsiders = False  # As in the paper.
     calibration = Calibration((-1.8, 1.5, 1, 1, -1))  # Set so that 0.5 gives the best F on held-out scenes.
 
     def __init__(self, folder: Path, device: Device) -> None:

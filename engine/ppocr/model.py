@@ -30,7 +30,7 @@ def _as_input(pictures: NDArray[np.uint8]) -> NDArray[np.float32]:
 class PpOcr:
     name = "ppocr"
     line_height = 48
-    uses_vocabulary = True
+    reconsiders = True
     calibration = Calibration((-6.18, 0.66, 6.15, -0.11, -2.09))  # Fitted on 601 words of held-out scenes.
 
     def __init__(self, files: Files, device: Device) -> None:

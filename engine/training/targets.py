@@ -14,6 +14,7 @@ from engine.training.labelled import Label
 
 CORE, WEIGHT, HEIGHT, COSINE, SINE, WORD, TINY = range(7)
 SHORTEST, TALLEST = 5, 110  # Text outside these heights is for another level of the pyramid: neither right nor wrong.
+NARROWEST = 0.2  # A core's least length, in text heights, so that a lone `I` has one.
 TINIEST = 2.2  # From this height on, text is still to be noticed, so that a finer level looks there.
 
 
@@ -32,7 +33,8 @@ def _core(label: Label, side: int) -> tuple[NDArray[np.float32], float]:
         cv2.fillPoly(mask, points, 255, shift=4)
         cv2.polylines(mask, points, True, 0, max(1, round(2 * CORE_INSET * height)), shift=4)
     else:  # OpenCV fills the pixels on the outline too, which adds half a pixel on each side.
-        core = grow(quad, -min(CORE_INSET * height, 0.3 * length) - 0.5, -CORE_INSET * height - 0.5)
+        inset = min(CORE_INSET * height, (length - NARROWEST * height - 1) / 2)
+        core = grow(quad, -inset - 0.5, -CORE_INSET * height - 0.5)
         cv2.fillPoly(mask, [np.round((core - 0.5) * 16).astype(np.int32)], 255, shift=4)
     return cv2.resize(mask, (side // 2, side // 2), interpolation=cv2.INTER_AREA) / np.float32(255), max(height, 1)
 

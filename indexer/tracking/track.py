@@ -26,12 +26,16 @@ NOWHERE = np.zeros(2, np.float32)
 
 
 def _is_part(view: Spotting, other: Spotting) -> bool:
-    """Whether a view caught only one end of the word, as it was wiped in or slid out."""
+    """Whether a view caught only one end of the word, as it was wiped in or slid out.
+
+    A longer reading in the same box, or a less sure one with one letter more, may have taken a mark for a letter.
+    """
     part, whole = view.reading.term, other.reading.term
     return (
         len(part) < len(whole)
-        and other.confidence > 0.9 * view.confidence
+        and other.confidence > (0.9 if len(whole) > len(part) + 1 else 1) * view.confidence
         and (whole.startswith(part) or whole.endswith(part))
+        and size(other.quad)[0] > size(view.quad)[0] + 0.25 * size(view.quad)[1]
     )
 
 
