@@ -14,13 +14,12 @@ from engine.crops import LINE_HEIGHT, normalise, reading_width, resize, to_grey
 from engine.errors import EngineError
 from engine.evidence import BLANK, Evidence
 from engine.geometry import Picture, join_lines, size
-from engine.model import Calibration, Care, Reading, Region, by_width
+from engine.model import HASTY_AREA, Calibration, Care, Reading, Region, by_width
 from engine.mosaic import in_mosaic
 from engine.runtimes import Device
 from engine.tiles import in_tiles
 
 WEIGHTS = Path(__file__).parent / "weights"
-SPARING_FROM = 300_000  # Pixels. On a smaller level, looking only where text was noticed saves nothing.
 
 
 class Builtin:
@@ -56,7 +55,7 @@ class Builtin:
         regions: list[Region] = []
         maps = None
         for number, level in reversed(list(enumerate(levels))):
-            if care is not Care.HASTY or maps is None or level.shape[0] * level.shape[1] < SPARING_FROM:
+            if care is not Care.HASTY or maps is None or level.shape[0] * level.shape[1] < HASTY_AREA:
                 maps = in_tiles(self.detector, level, STRIDE)
             elif (maps := in_mosaic(self.detector, level, STRIDE, noticed(maps), step * STRIDE)) is None:
                 break

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 import cv2
 import numpy as np
@@ -51,21 +52,30 @@ def axes(along: Iterable[float]) -> NDArray[np.float32]:
     return np.array([[x, y], [-y, x]], np.float32)
 
 
+def _enclosing(points: Sequence[Sequence[float]], along: Iterable[float]) -> tuple[float, Quad]:
+    """In plain Python, which is faster on so few points. The rectangle comes after its height."""
+    x, y = along
+    angle = math.atan2(y, x)
+    x, y = math.cos(angle), math.sin(angle)
+    forth, down = [a * x + b * y for a, b in points], [b * x - a * y for a, b in points]
+    left, top, right, bottom = min(forth), min(down), max(forth), max(down)
+    corners = (left, top), (right, top), (right, bottom), (left, bottom)
+    return bottom - top, np.array([(a * x - b * y, a * y + b * x) for a, b in corners], np.float32)
+
+
 def enclose(points: NDArray[np.floating], along: Iterable[float]) -> Quad:
     """The smallest rectangle around the points that runs in the given direction."""
-    frame = axes(along)
-    local = points.reshape(-1, 2) @ frame.T
-    return box(*local.min(0).tolist(), *local.max(0).tolist()) @ frame
+    return _enclosing(points.reshape(-1, 2).tolist(), along)[1]
 
 
 def line_around(words: Sequence[Quad]) -> Quad:
     """The rectangle around words that follow one another."""
     if len(words) == 1:
         return words[0]
-    stack = np.array(words)
-    own = (stack[:, 1] - stack[:, 0]).sum(0)
-    through = stack[-1].mean(0) - stack[0].mean(0)
-    return min((enclose(stack, own), enclose(stack, through)), key=lambda quad: size(quad)[1])
+    points = [point for word in words for point in word.tolist()]
+    own = [sum(end[axis] - start[axis] for start, end in zip(points[::4], points[1::4], strict=True)) for axis in (0, 1)]
+    through = [last - first for first, last in zip(centre(words[0]), centre(words[-1]), strict=True)]
+    return min(_enclosing(points, own), _enclosing(points, through), key=itemgetter(0))[1]
 
 
 def grow(quad: Quad, along: float, across: float) -> Quad:
@@ -83,10 +93,16 @@ def part(quad: Quad, start: float, end: float) -> Quad:
     return np.stack([quad[0] + start * top, quad[0] + end * top, quad[3] + end * bottom, quad[3] + start * bottom])
 
 
+def edges_of(quad: Quad) -> tuple[float, float, float, float]:
+    """Left, top, right and bottom."""
+    xs, ys = quad.T.tolist()
+    return min(xs), min(ys), max(xs), max(ys)
+
+
 def bounds(quads: Sequence[Quad]) -> NDArray[np.float32]:
-    """(quads, 4): left, top, right, bottom."""
-    stack = np.array(quads, np.float32).reshape(-1, 4, 2)
-    return np.concatenate([stack.min(1), stack.max(1)], 1)
+    """(quads, 4): the edges of many at once."""
+    corners = np.array(quads, np.float32).reshape(-1, 4, 2).transpose(1, 0, 2).copy()
+    return np.concatenate([corners.min(0), corners.max(0)], 1)
 
 
 def join_lines(words: Sequence[Quad]) -> list[list[int]]:

@@ -18,6 +18,8 @@ from engine.folding import fold
 from engine.geometry import Picture, Quad, line_around
 from engine.runtimes import Device
 
+HASTY_AREA = 300_000  # Pixels. In haste, small and faint text may be passed over in a picture larger than this.
+
 
 @dataclass(frozen=True, eq=False)
 class Region:

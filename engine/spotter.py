@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.crops import resize
-from engine.geometry import Picture, Quad, bounds, join_lines, size
+from engine.geometry import Picture, Quad, bounds, edges_of, join_lines, size
 from engine.model import Care, Model, Region
 from engine.words import SURE, Spotting, read_regions, without_overlaps
 
@@ -38,7 +38,7 @@ def spot(model: Model, picture: Picture) -> list[Spotting]:
             if len(windows) < MOST_CLOSER_LOOKS and not any(within(edges, window, 4, picture) for window in windows):
                 windows.append(np.clip(edges + [-64, -24, 64, 24], 0, [width, height] * 2).astype(int).tolist())
                 found = detect_in(model, picture, windows[-1], 2)
-                closer += (region for region in found if within(bounds([region.quad])[0], windows[-1], 4, picture))
+                closer += (region for region in found if within(edges_of(region.quad), windows[-1], 4, picture))
     closer = [region for region in closer if size(region.quad)[1] < 2 * SMALL_TEXT]
     return without_overlaps(words + read_regions(model, picture, closer))
 

@@ -23,7 +23,7 @@ from engine.spelling import twinned
 TABLE = Path(__file__).parent / "weights" / "vocabulary.npz"
 STEPS = 16  # Frequencies are stored as this many steps for each power of ten in a thousand million words.
 CLEAR = math.log(0.95)  # A reading this certain is never changed, whatever it spells.
-HOPELESS = -6
+HOPELESS = -4
 DISFAVOUR = 0.5  # The log-odds that letters lose when they spell no word.
 _NO_WORD = re.compile(r"\w[./_:@\\]+\w|\d.*\d.*\d")  # An address, a file's name, a number or a plate.
 _INITIALS = re.compile("[A-Z]{2,3}")  # As often a part of a plate as a word.

@@ -66,26 +66,33 @@ def quantise(model: onnx.ModelProto, batches: Iterable[NDArray[Any]]) -> None:
     weights = {weight.name: weight for weight in graph.initializer}
     convolutions = [node for node in graph.node if node.op_type == "Conv"]
     sources = {node.input[1]: node.input[0] for node in convolutions if weights[node.input[1]].dims[1] > 1}
-    ranges = _ranges(model, list(dict.fromkeys(sources.values())), batches)
+    enlarged = [node.input[0] for node in graph.node if node.op_type == "Resize"]
+    ranges = _ranges(model, list(dict.fromkeys([*sources.values(), *enlarged])), batches)
     rounded = {}
     if graph.input[0].type.tensor_type.elem_type == onnx.TensorProto.UINT8:
         pixels = _keep_pixels_as_bytes(graph)
         rounded[pixels] = pixels
     nodes = []
+
+    def as_bytes(source: str) -> str:
+        if source not in rounded:
+            low, high = ranges[source]
+            step, rounded[source] = max(high - low, 1e-3) / 255, f"{source}.rounded"
+            scaling = _scaling(graph, source, step, round(-low / step))
+            nodes.append(helper.make_node("QuantizeLinear", [source, *scaling], [f"{source}.bytes"]))
+            nodes.append(helper.make_node("DequantizeLinear", [f"{source}.bytes", *scaling], [rounded[source]]))
+        return rounded[source]
+
     for node in graph.node:
         if node.op_type == "Conv" and (source := sources.get(kernel := node.input[1])):
-            if source not in rounded:
-                low, high = ranges[source]
-                step, rounded[source] = max(high - low, 1e-3) / 255, f"{source}.rounded"
-                scaling = _scaling(graph, source, step, round(-low / step))
-                nodes.append(helper.make_node("QuantizeLinear", [source, *scaling], [f"{source}.bytes"]))
-                nodes.append(helper.make_node("DequantizeLinear", [f"{source}.bytes", *scaling], [rounded[source]]))
             values = numpy_helper.to_array(weights[kernel])
             steps = np.maximum(np.abs(values).max((1, 2, 3), keepdims=True), 1e-8) / LARGEST_WEIGHT
             graph.initializer.remove(weights[kernel])
             parts = _constants(graph, kernel, bytes=np.round(values / steps).astype(np.int8), step=steps.ravel())
             nodes.append(helper.make_node("DequantizeLinear", parts, [kernel], axis=0))
-            node.input[0] = rounded[source]
+            node.input[0] = as_bytes(source)
+        elif node.op_type == "Resize":
+            node.input[0] = as_bytes(node.input[0])
         elif node.op_type == "Add":  # A shortcut takes the bytes too, so that floats need not be written for it alone.
             node.input[:] = [rounded.get(name, name) for name in node.input]
         nodes.append(node)

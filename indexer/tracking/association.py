@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
-from engine.geometry import Quad, bounds, centre, direction, overlap, size
+from engine.geometry import Quad, bounds, centre, direction, edges_of, overlap, size
 from indexer.tracking.track import Track
 
 HIDDEN_SECONDS = 0.6  # A still word gone for longer is a new sighting when it returns.
@@ -21,14 +21,14 @@ class Nearby:
         self.tracks = tracks
         self.quads = [track.expected(time) for track in tracks]
         self.edges = bounds(self.quads)
-        self._outwards = self.edges * (1, 1, -1, -1)  # So that one comparison tests all four.
+        self._outwards = (self.edges * (1, 1, -1, -1)).T.copy()  # So that one comparison tests all four.
 
     def within(self, quad: Quad, reach: float) -> list[tuple[Track, Quad]]:
         if not self.tracks:
             return []
-        xs, ys = zip(*quad.tolist(), strict=True)
-        limits = (max(xs) + reach, max(ys) + reach, reach - min(xs), reach - min(ys))
-        near = np.flatnonzero((self._outwards < limits).all(1))
+        left, top, right, bottom = edges_of(quad)
+        limits = np.array([[right + reach], [bottom + reach], [reach - left], [reach - top]])
+        (near,) = np.logical_and.reduce(self._outwards < limits).nonzero()
         return [(self.tracks[number], self.quads[number]) for number in near.tolist()]
 
     def under(self, quad: Quad) -> list[Track]:

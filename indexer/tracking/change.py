@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.crops import resize, with_margin
-from engine.geometry import Quad, bounds, grow, size
+from engine.geometry import Quad, bounds, edges_of, grow, size
 from indexer.media.frame import Frame
 
 Plane = NDArray[np.uint8]
@@ -167,7 +167,7 @@ class ChangeMap:
         )
 
     def touches(self, blocks: NDArray[np.bool_], quad: Quad) -> bool:
-        return bool(blocks[self.cells(bounds([quad])[0].tolist(), self.block_pixels)].any())
+        return bool(blocks[self.cells(edges_of(quad), self.block_pixels)].any())
 
     def cells(self, edges: Sequence[float], pixels: int) -> tuple[slice, slice]:
         """The rows and columns, of cells `pixels` wide, that a (left, top, right, bottom) box touches."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from engine.geometry import Picture, bounds, overlap, size
+from engine.geometry import Picture, edges_of, overlap, size
 from engine.model import Care, Model, Region
 from engine.spotter import detect_in, within
 from engine.words import SURE, Spotting
@@ -12,7 +12,6 @@ from indexer.tracking.track import Track
 from indexer.tracking.windows import CONTEXT, Window, around
 
 SMALL_FRAME = 150_000  # Pixels. Smaller frames are enlarged to this for the detector.
-HASTY_AREA = 300_000  # Pixels. In haste, the detector passes over small, faint text in more than this.
 LARGE_AREA = 1_300_000  # Pixels. More than this in motion is detected at a smaller scale: blur leaves no tiny text.
 # A line's least belief and height in pixels. In held-out scenes hardly a word below the first pair is read right, and
 # one in twenty below the second. Text in motion must meet the second, as it will be seen again.
@@ -45,10 +44,10 @@ def detect(
 def _is_cut(region: Region, window: Window, known: Nearby, picture: Picture) -> bool:
     return any(
         belief > 0.75
-        and not within(edges, window, 2, picture)
+        and not within(edges_of(quad), window, 2, picture)
         and size(quad)[0] > CONTEXT[0] + 8
         and not spans(known.under(quad), quad)
-        for quad, edges, belief in zip(region.boxes, bounds(region.boxes), region.scores, strict=True)
+        for quad, belief in zip(region.boxes, region.scores, strict=True)
     )
 
 
@@ -57,7 +56,7 @@ def _inside(regions: Sequence[Region], window: Window, picture: Picture) -> list
     return [
         run
         for region in regions
-        for run in _runs(region, [within(edges, window, 2, picture) for edges in bounds(region.boxes)])
+        for run in _runs(region, [within(edges_of(quad), window, 2, picture) for quad in region.boxes])
     ]
 
 

@@ -36,6 +36,7 @@ class Roster:
         self.lost: list[Track] = []  # Gone, but not for long enough to be sure.
         self.ended: list[Track] = []
         self.lines: dict[tuple[Track, ...], None] = {}
+        self._lined_up: set[Track] = set()  # The words whose lines were noted last.
         self._looked = 0.0
 
     def tracks(self) -> list[Track]:
@@ -238,8 +239,10 @@ class Roster:
 
     def _note_lines(self, picture: Picture | None) -> None:
         legible = [track for track in self.showing if track.best.reading.text]
-        for line in in_reading_order([track.quad for track in legible]):
-            self.lines[tuple(legible[number] for number in line)] = None
+        if set(legible) != self._lined_up:
+            for line in in_reading_order([track.quad for track in legible]):
+                self.lines[tuple(legible[number] for number in line)] = None
+        self._lined_up = set(legible)
         for track in legible if self.snapshots and picture is not None else ():
             if track.views.get(track.best) == self.frames[-1].start:
                 assert picture is not None

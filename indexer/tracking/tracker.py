@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.geometry import Picture, bounds, grow, size
-from engine.model import Care, Model
+from engine.geometry import Picture, edges_of, grow, size
+from engine.model import HASTY_AREA, Care, Model
 from engine.words import SURE, Spotting, read_regions
 from indexer.media.frame import Frame
 from indexer.settings import Settings
@@ -123,7 +123,7 @@ class Tracker:
         care = Care.HASTY if (blocks & moving).sum() > 0.3 * blocks.sum() else Care.USUAL
         regions = finder.detect(self.model, picture, windows, known, coarse, care)
         # What was not seen closely is seen again when it comes to rest.
-        for window in () if coarse or (care is Care.HASTY and area > finder.HASTY_AREA) else windows:
+        for window in () if coarse or (care is Care.HASTY and area > HASTY_AREA) else windows:
             change.accept(window)
         regions = [region for region in regions if finder.promising(region, change.touches(moving, region.quad))]
         return [
@@ -137,13 +137,13 @@ class Tracker:
         """The blocks that the detector should see."""
         change = self.change
         blocks = change.unexplained(changed, known.quads)
-        doubted = bounds([track.expected(self.frames[-1].start) for track in self.roster.doubted]).tolist()
+        doubted = [edges_of(track.expected(self.frames[-1].start)) for track in self.roster.doubted]
         for edges in doubted:
             blocks[change.cells(edges, change.block_pixels)] = True
         blocks &= self._allowed if where is None else self._allowed & where
         # A word that stood still and now looks different is looked at at once: it may be gone by the next sweep.
         urgent = [track.quad for track in self.roster.doubted if track.still and track.best.confidence > ILLEGIBLE]
-        for edges in bounds(urgent).tolist():
+        for edges in map(edges_of, urgent):
             blocks[change.cells(edges, change.block_pixels)] = True
         if not blocks.any():
             return blocks
@@ -164,7 +164,8 @@ class Tracker:
         if not growing:
             return None
         blocks = np.zeros(self.change.shape, bool)
-        for edges in bounds([grow(quad, 3 * size(quad)[1], 2 * size(quad)[1]) for quad in growing]).tolist():
+        for quad in growing:
+            edges = edges_of(grow(quad, 3 * size(quad)[1], 2 * size(quad)[1]))
             blocks[self.change.cells(edges, self.change.block_pixels)] = True
         return blocks
 
