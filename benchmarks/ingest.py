@@ -2,11 +2,13 @@
 
 import cProfile
 import pstats
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 import timeit
+from functools import partial
 from pathlib import Path
 
 import av
@@ -36,9 +38,10 @@ def lines(seconds: int, every: int, rows: range) -> list[Caption]:
     ]
 
 
-def cpu_seconds(work, *arguments, **options) -> float:
-    """The least of three runs."""
-    return min(timeit.repeat(lambda: work(*arguments, **options), timer=time.process_time, number=1, repeat=3))
+def cpu_ratio(work, other) -> float:
+    """The median of five pairs of runs."""
+    cpu_seconds = partial(timeit.timeit, timer=time.process_time, number=1)
+    return statistics.median(cpu_seconds(work) / cpu_seconds(other) for _ in range(5))
 
 
 def decode(clip: Path) -> None:
@@ -75,8 +78,9 @@ def main(folder: Path, db: Path) -> None:
     index, options = indexer.Index(db), {"spotter": indexer.Spotter(), "force": True, "workers": 1}
     for name in recipes:
         index.ingest(clip := folder / f"{name}.mp4", **options)
-        plain, listed = (cpu_seconds(index.ingest, clip, lexicon, **options) for lexicon in (None, WORDS))
-        print(f"{name}: {plain / cpu_seconds(decode, clip):.1f}× decoding's CPU time; lexicon {listed / plain:.2f}×")
+        plain, listed = (partial(index.ingest, clip, lexicon, **options) for lexicon in (None, WORDS))
+        ratios = cpu_ratio(plain, partial(decode, clip)), cpu_ratio(listed, plain)
+        print("{}: {:.2f}× decoding's CPU time; lexicon {:.2f}×".format(name, *ratios))
         with cProfile.Profile() as profile:
             index.ingest(clip, **options)
         times = pstats.Stats(profile).get_stats_profile()

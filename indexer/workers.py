@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
@@ -81,6 +81,17 @@ def _work(order: Order, settings: bytes, job: Job) -> Outcome:
     return _attempt(job.run, _model(order), _settings(settings), order.threads)
 
 
+@contextmanager
+def _opencv_on_one_thread() -> Iterator[None]:
+    """Its calls here are short, so its other threads would mostly spin."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -97,14 +108,15 @@ def run_jobs(
     threads = 1 if crew.cluster else max(1, cores() // workers)
     order = Order(spotter.model_name, model.digest, model.device.name, workers, threads)
     work = [job.pixels for job in jobs]
-    if model.device.is_gpu and workers > 1 and not crew.cluster:
-        with pools.of_threads(workers) as pool:  # They share the one model, which batches their calls.
-            run = partial(_attempt, Job.run, model=model, settings=settings, threads=2)
-            yield from _in_order(pool, run, jobs, 2 * workers)
-    elif crew.cluster or (workers > 1 and (crew.workers or sum(work) - max(work) > LARGE_BATCH)):
-        yield from _shared(jobs, order, settings, crew.cluster)
-    else:
-        yield from _here_first(jobs, model, replace(order, processes=workers - 1), settings, reached)
+    with _opencv_on_one_thread():
+        if model.device.is_gpu and workers > 1 and not crew.cluster:
+            with pools.of_threads(workers) as pool:  # They share the one model, which batches their calls.
+                run = partial(_attempt, Job.run, model=model, settings=settings, threads=2)
+                yield from _in_order(pool, run, jobs, 2 * workers)
+        elif crew.cluster or (workers > 1 and (crew.workers or sum(work) - max(work) > LARGE_BATCH)):
+            yield from _shared(jobs, order, settings, crew.cluster)
+        else:
+            yield from _here_first(jobs, model, replace(order, processes=workers - 1), settings, reached)
 
 
 def _here_first(

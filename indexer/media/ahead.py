@@ -8,7 +8,7 @@ from contextlib import suppress
 from indexer.media.frame import Frame
 
 BUNDLE_PIXELS = 6_000_000  # Frames cross in bundles of about this size: waking a thread costs more than a small frame.
-BUNDLES_AHEAD = 2
+BUNDLES_AHEAD = 1  # Beside the one being filled. More frames at hand slow the decoder, by crowding the cache.
 
 
 def decoded_ahead(frames: Iterator[Frame]) -> Generator[Frame, None, None]:
