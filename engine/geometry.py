@@ -73,7 +73,9 @@ def line_around(words: Sequence[Quad]) -> Quad:
     if len(words) == 1:
         return words[0]
     points = [point for word in words for point in word.tolist()]
-    own = [sum(end[axis] - start[axis] for start, end in zip(points[::4], points[1::4], strict=True)) for axis in (0, 1)]
+    own = [
+        sum(end[axis] - start[axis] for start, end in zip(points[::4], points[1::4], strict=True)) for axis in (0, 1)
+    ]
     through = [last - first for first, last in zip(centre(words[0]), centre(words[-1]), strict=True)]
     return min(_enclosing(points, own), _enclosing(points, through), key=itemgetter(0))[1]
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from footage import Caption, picture
+from footage import Caption, lies_on, picture
 
 import indexer
 from engine.lexicon import Lexicon
@@ -60,6 +60,18 @@ def test_a_doubtful_word_takes_the_listed_reading(spotter):
     blends = [(market * share + marker * (1 - share)).astype(np.uint8) for share in np.linspace(0.3, 0.8, 26)]
     words = [word for image in blends for word in spotter.spot(image, ["marker"], min_confidence=0.2)]
     assert ("MARKER", "MARKET") in {(word.text, word.read_as) for word in words}
+
+
+@pytest.mark.parametrize(
+    ("shown", "words"), [("ROCKYMOUNTS", ["ROCKY", "MOUNTS"]), ("RockyMounts", ["Rocky", "Mounts"]), ("SUNFLOWER", [])]
+)
+def test_listed_words_that_run_together_are_parted_unless_they_make_a_word(spotter, shown, words):
+    image, listed = np.asarray(picture([caption := Caption(shown)])), ["rocky", "mounts", "sun", "flower"]
+    found = spotter.spot(image, listed, lexicon_only=True)
+    assert [word.text for word in found] == words
+    assert not found or lies_on(found[0].polygon, caption._replace(text=words[0]))
+    assert [word.text for word in spotter.spot(image, listed)] == [shown]
+    assert spotter.read(image[145:205, 110:480], listed, lexicon_only=True).text.lower() in listed
 
 
 def test_read_answers_with_a_listed_word(spotter):

@@ -7,7 +7,11 @@ from footage import Caption, font, lies_on, panning, spans, write_clip
 from PIL import Image, ImageDraw
 
 import indexer
+from engine.geometry import box
+from engine.model import Reading
+from engine.words import Spotting
 from indexer.exports.subtitles import cues
+from indexer.tracking.track import Track
 
 
 @pytest.fixture
@@ -159,3 +163,20 @@ def test_small_faint_text_is_found_on_a_slide_that_ends_a_motion(tracked):
     ImageDraw.Draw(slide).text((600, 350), "Exit", (155, 155, 155), font(11))
     found = tracked([], 2.4, size=(1280, 720), ground=lambda time: moving(time) if time < 0.99 else np.array(slide))
     assert spans(found) == [("EXIT", 1, 2.4)]
+
+
+@pytest.mark.parametrize(
+    ("longer", "length", "confidence", "kept"),
+    [
+        ("lstereos", 100, 0.97, ["lstereos", "stereos"]),
+        ("lstereos", 112, 0.9, ["stereos", "lstereos"]),
+        ("stereoscope", 150, 0.9, ["stereoscope"]),
+    ],
+)
+def test_a_reading_gives_way_only_to_a_word_that_has_grown(longer, length, confidence, kept):
+    def track(text, length, confidence):
+        word = Spotting(box(0, 0, length, 25), Reading(text, None), 0.9, confidence)
+        return Track(word, None, 0, 1, 0, views={word: 0}, path=[(0, word.quad)])
+
+    (first := track("stereos", 100, 0.95)).absorb(track(longer, length, confidence))
+    assert [view.reading.text for view in first.views] == kept

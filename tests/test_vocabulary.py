@@ -27,6 +27,11 @@ def seen(text, rival, chance):
         ("Fllling", "Filling", 0.8, "Filling"),
         ("Stras5e", "Strasse", 0.8, "Strasse"),
         ("HARBOP", "HARBOR", 0.97, "HARBOP"),  # Clear, so that is what it says.
+        ("lodide", "Iodide", 0.999, "Iodide"),  # The two letters look the same, however clear.
+        ("(lsland)", "(Island)", 0.999, "(Island)"),
+        ("Iight", "light", 0.999, "light"),
+        ("Iago", "lago", 0.999, "Iago"),
+        ("lone", "Ione", 0.999, "lone"),
         ("MARKET", "MARKER", 0.6, "MARKET"),
         ("XQZVK", "XQZVR", 0.6, "XQZVK"),
         ("100", "lOO", 0.6, "100"),

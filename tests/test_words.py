@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from footage import font
+from PIL import Image, ImageDraw
 
 from engine.evidence import Evidence
 from engine.geometry import box
@@ -14,3 +16,14 @@ def test_a_weak_space_parts_a_word_unless_it_is_the_last_spaces_echo(spotter, co
     chances[column] = 0.6, 0.4
     found = cut_words(spotter.model, Region((box(0, 0, 200, 30),), (0.9,)), Reading.of(Evidence(codes, chances)))
     assert [word.reading.text for word in found] == words
+
+
+@pytest.mark.parametrize("degrees", [-140, 140])
+def test_a_crop_of_a_word_on_an_arc_is_read(spotter, degrees):
+    sign = Image.new("L", (600, 600))
+    for letter, angle in zip("LIGHTHOUSE", np.linspace(degrees / 2, -degrees / 2, 10) * 0.95, strict=True):
+        ink = Image.new("L", sign.size)
+        ImageDraw.Draw(ink).text((300, 300 - 130 * np.sign(degrees)), letter, 255, font(40), anchor="mm")
+        sign.paste(255, mask=ink.rotate(angle, Image.Resampling.BICUBIC))
+    crop = sign.crop(tuple(np.add(sign.getbbox(), (-3, -3, 3, 3))))
+    assert spotter.read(np.asarray(crop)).text == "LIGHTHOUSE"

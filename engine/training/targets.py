@@ -52,11 +52,12 @@ def targets(labels: Sequence[Label], side: int) -> NDArray[np.float32]:
             words.append((label, core, height))
         if core is not None and TINIEST <= height < 2 * SHORTEST:
             _fill(planes[TINY], grow(quad_of(label), 1, 1), 1)
-    for label, core, height in words:
+    for label, core, height in sorted(words, key=lambda word: -len(word[0].text or "")):
         quad = quad_of(label)
         x, y = direction(quad)
-        # Small words and the gaps beside them have few pixels, so each counts for more.
-        _fill(planes[WEIGHT], grow(quad, 0.3 * height, 0.1 * height), min(3, max(0.5, 32 / height)))
+        # Small or narrow words and the gaps beside them have few pixels, so each counts for more.
+        weight = min(3, max(0.5, 32 / height)) * min(4, max(1, height / max(size(quad)[0], 1)))
+        _fill(planes[WEIGHT], grow(quad, 0.3 * height, 0.1 * height), weight)
         _fill(planes[WORD], label.outline, 1)
         np.maximum(planes[CORE], core, out=planes[CORE])
         for plane, value in ((HEIGHT, math.log(height / UNIT_HEIGHT)), (COSINE, x * x - y * y), (SINE, 2 * x * y)):
