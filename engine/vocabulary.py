@@ -22,7 +22,7 @@ from engine.spelling import twinned
 
 TABLE = Path(__file__).parent / "weights" / "vocabulary.npz"
 STEPS = 16  # Frequencies are stored as this many steps for each power of ten in a thousand million words.
-CLEAR = math.log(0.95)  # A reading this certain is never changed, whatever it spells.
+CLEAR = math.log(0.95)  # A reading this certain is kept whatever it spells, but for an `l` that may be an `i`.
 HOPELESS = -4
 DISFAVOUR = 0.5  # The log-odds that letters lose when they spell no word.
 _NO_WORD = re.compile(r"\w[./_:@\\]+\w|\d.*\d.*\d")  # An address, a file's name, a number or a plate.
@@ -61,6 +61,11 @@ def _far_commoner(term: str, other: str) -> bool:
     return bool(own > (others + 3 if others else 0))
 
 
+def _dotted(term: str) -> list[str]:
+    """With each `l` in turn as an `i`. An outline or a blur hides the dot, and the reader is then too sure."""
+    return [f"{term[:place]}i{term[place + 1 :]}" for place, letter in enumerate(term) if letter == "l"]
+
+
 def is_wordlike(reading: Reading) -> bool:
     term = reading.term
     return term.isascii() and len(term) > max(1, 2 * sum(map(str.isdigit, term))) and not _NO_WORD.search(reading.text)
@@ -75,6 +80,8 @@ def likeliest(readings: Sequence[Reading]) -> tuple[str, list[float]]:
     if HOPELESS < first.certainty < CLEAR and not _INITIALS.fullmatch(first.text):
         terms += [reading.term for reading in readings if reading.term]
         terms += list(compress(first.rivals, favours(first.rivals) > 0))[:12]
+    elif "l" in first.text and not knows(first.text):
+        terms += filter(knows, _dotted(first.term))
     terms = list(dict.fromkeys(terms))
     scores, lifts = np.array([reading.score(terms) for reading in readings]), favours(terms)
     best = (joint_score(readings, terms) + lifts).argmax()

@@ -180,3 +180,13 @@ def test_a_reading_gives_way_only_to_a_word_that_has_grown(longer, length, confi
 
     (first := track("stereos", 100, 0.95)).absorb(track(longer, length, confidence))
     assert [view.reading.text for view in first.views] == kept
+
+
+def test_a_word_first_seen_in_haste_ends_when_it_leaves_a_blank_ground(tracked):
+    moving = panning((1280, 720))
+
+    def ground(time):
+        return np.vstack([moving(5 * time)[:560], np.zeros((160, 1280, 3), np.uint8)])
+
+    found = tracked([Caption("HARBOR", 1, 1.4, (500, 620))], 3.5, size=(1280, 720), ground=ground)
+    assert spans(found) == [("HARBOR", 1, 1.4)]

@@ -30,6 +30,8 @@ def seen(text, rival, chance):
         ("lodide", "Iodide", 0.999, "Iodide"),  # The two letters look the same, however clear.
         ("(lsland)", "(Island)", 0.999, "(Island)"),
         ("Iight", "light", 0.999, "light"),
+        ("quleted", "quieted", 0.98, "quieted"),
+        ("quleted", "quieted", 0.9999, "quleted"),
         ("Iago", "lago", 0.999, "Iago"),
         ("lone", "Ione", 0.999, "lone"),
         ("MARKET", "MARKER", 0.6, "MARKET"),

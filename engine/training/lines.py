@@ -17,6 +17,7 @@ from engine.training.lettering import Signwriter
 from engine.training.typefaces import EM, Lettering
 
 WIDEST = 304
+SUBTITLE_SHARE = 0.3
 
 
 class Line(NamedTuple):
@@ -109,10 +110,12 @@ class Lines:
         dice, kind = self.dice, self.dice.random()
         if kind < 0.02:
             return Line(damaged(self._patch(reading_width(dice.uniform(1, 4))), dice, 0.3), "")
+        if kind > 1 - SUBTITLE_SHARE:
+            return self._subtitle(writer)
         if kind < 0.03 and writer.foreign:
             ink, quad, text = (lettering := writer.write_foreign()).ink, box(*lettering.boxes[0]), ""
         else:
-            ink, quad, text = self._among_neighbours(writer)
+            ink, quad, text = self._among_neighbours(writer, dice.choices([1, 2, 3], [62, 32, 6])[0])
         if dice.random() < 0.11:
             ink, quad = self._bent(ink, quad)
         frame, width = _framed(quad, dice, dice.choice([-0.06, -0.06, 0, 0, 0, 0.15, 0.3]))
@@ -121,11 +124,25 @@ class Lines:
             grey = self._wobbled(grey)
         return Line(damaged(grey, dice, min(0.6, 0.23 * size(frame)[1] / size(quad)[1])), text)
 
-    def _among_neighbours(self, writer: Signwriter) -> tuple[Pixels, Quad, str]:
+    def _subtitle(self, writer: Signwriter) -> Line:
+        """Light letters in a dark outline, over a ground whose specks pass for dots, commas and strokes."""
+        dice = self.dice
+        ink, quad, text = self._among_neighbours(writer, dice.choice([2, 2, 3]))
+        frame, width = _framed(quad, dice, -0.06)
+        picture = dice.uniform(30, 230) + dice.uniform(5, 60) * normalise(self._patch(width))
+        specks = noisy(np.full((rows := dice.randint(5, 20), rows * width // LINE_HEIGHT), 128, np.uint8), dice, 40)
+        picture += dice.choice([0, dice.random(), 1.5]) * (resize(specks, width, LINE_HEIGHT) - np.float32(128))
+        picture = picture.clip(0, 255)
+        outline = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (dice.choice([3, 5, 5, 7]),) * 2))
+        for layer, shade in ((np.asarray(outline), dice.uniform(0, 40)), (ink, dice.uniform(200, 255))):
+            picture += (shade - picture) * (warp(layer, frame, width, LINE_HEIGHT) / np.float32(255))
+        return Line(damaged(noisy(picture, dice, 0.5), dice, 0.6), text)
+
+    def _among_neighbours(self, writer: Signwriter, count: int) -> tuple[Pixels, Quad, str]:
         """Words to read, with pieces of the words before, after, above and below them."""
         dice, face = self.dice, writer.typeface()
         before, after = (int(dice.random() < 0.2) for _ in range(2))
-        lettering, words = writer.write(face, before + dice.choices([1, 2, 3], [62, 32, 6])[0] + after)
+        lettering, words = writer.write(face, before + count + after)
         chosen = slice(before, len(words) - after) if len(words) > before + after else slice(None)
         boxes = np.array(lettering.boxes[chosen])
         (left, top), (right, bottom) = boxes[:, :2].min(0), boxes[:, 2:].max(0)

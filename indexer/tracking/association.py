@@ -92,8 +92,9 @@ def predecessor(new: Track, missing: Nearby, taken: set[Track]) -> Track | None:
     """The nearest of the missing tracks that the new one may continue."""
     length, height = size(new.quad)
     middle = centre(new.quad)
-    reach = 0 if new.still else length + 2 * height
-    for old, quad in sorted(missing.within(new.quad, reach), key=lambda near: math.dist(centre(near[1]), middle)):
+    # A title caught in its first frame passes for moving, and is then expected where the ground behind it went.
+    around = missing.within(new.quad, length + 2 * height)
+    for old, quad in sorted(around, key=lambda near: math.dist(centre(near[1]), middle)):
         if old in taken or not 0.5 < size(quad)[1] / height < 2:
             continue
         if old.still and new.still:

@@ -122,19 +122,19 @@ class Roster:
         frame, around = self.frames[-1], Nearby(read, self.frames[-1].start)
         done = set()
         for new in read if self.doubted else ():
-            olds = [old for old in missing.under(new.quad) if old in self.doubted and old.still]
+            olds = [old for old in missing.under(new.quad) if old in self.doubted]
             if new in done or not olds:
                 continue
-            if spell_together(olds + known.under(new.quad), new):
+            if all(old.still for old in olds) and spell_together(olds + known.under(new.quad), new):
                 done.add(new)
                 for old in olds:
                     old.appearance = Appearance(frame, old.quad, old.shift)
                     old.end, old.read_at, old.unsteady = frame.end, frame.start, True
                     self.showing.append(old)
-            elif len(olds) == 1 and spell_together(pieces := around.under(olds[0].quad), olds[0]):
+            elif len(olds) == 1 and spell_together(pieces := around.under(olds[0].expected(frame.start)), olds[0]):
                 done.update(pieces)
                 for piece in pieces:
-                    piece.start, piece.still = olds[0].start, True
+                    piece.start, piece.still = olds[0].start, olds[0].still
                 self.showing += pieces
                 self.ended += olds
                 olds[0].withdrawn = True

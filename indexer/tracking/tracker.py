@@ -96,6 +96,10 @@ class Tracker:
             roster.update([], known, None)
             if where is None:
                 change.settle()
+        # Even after a look in haste the map must hold each word, or it would not show when the word goes.
+        for track in roster.showing:
+            if track in disturbed or track.read_at == frame.start:
+                change.accept(edges_of(track.quad))
         if where is None or (0, 0, *self.size) in windows:
             self._swept, self._astir = frame.start, change.restless
             self._patient |= bool(windows) and not afresh
