@@ -134,7 +134,7 @@ class Lines:
         picture += dice.choice([0, dice.random(), 1.5]) * (resize(specks, width, LINE_HEIGHT) - np.float32(128))
         picture = picture.clip(0, 255)
         outline = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (dice.choice([3, 5, 5, 7]),) * 2))
-        for layer, shade in ((np.asarray(outline), dice.uniform(0, 40)), (ink, dice.uniform(200, 255))):
+        for layer, shade in ((np.asarray(outline, np.uint8), dice.uniform(0, 40)), (ink, dice.uniform(200, 255))):
             picture += (shade - picture) * (warp(layer, frame, width, LINE_HEIGHT) / np.float32(255))
         return Line(damaged(noisy(picture, dice, 0.5), dice, 0.6), text)
 
