@@ -71,6 +71,6 @@ def views_of_crop(model: Model, crop: Picture) -> list[Spotting]:
     (reading,) = model.read([rectify(crop, whole, model.line_height)])
     word = Spotting.of(model, whole, reading, 0.9) if reading.term else Spotting(whole, reading, 0.9, 0)
     crops = [rectify(crop, np.roll(whole, turn, 0), model.line_height) for turn in (1, -1) if height > 1.5 * width]
-    if model.reconsiders and (reading.certainty < CLEAR or not reading.term):
-        crops += (framing.cut(crop, whole, model.line_height) for framing in MARGINS + ARCS)
+    may_be_bent = model.reconsiders and width < 12 * height and (reading.certainty < CLEAR or not reading.term)
+    crops += (framing.cut(crop, whole, model.line_height) for framing in MARGINS + (ARCS if may_be_bent else ()))
     return _views(model, word, crops)

@@ -9,8 +9,11 @@ from engine.folding import fold
 
 
 def twinned(text: str) -> str:
-    """The text with its opening `l` as `I`, or the reverse. In most sans-serif type nothing tells them apart."""
-    return re.sub(r"^(\W*)([lI])(?=[a-z]{3})", lambda found: found[1] + "lI"[found[2] == "l"], text)
+    """The text with its opening `l` as `I`, or the reverse. In most sans-serif type nothing tells them apart.
+
+    Short words keep their `l`: code is full of them, such as `lstat` and `lpad`.
+    """
+    return re.sub(r"^(\W*)(l(?=[a-z]{5})|I(?=[a-z]{3}))", lambda found: found[1] + "lI"[found[2] == "l"], text)
 
 
 def respelled(text: str, term: str) -> str:

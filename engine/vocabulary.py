@@ -58,7 +58,7 @@ def knows(text: str) -> bool:
 def _far_commoner(term: str, other: str) -> bool:
     """Texts that were read by machine have put `lsland` into the table, though far below `island`."""
     own, others = favours([term, other])
-    return bool(own > (others + 3 if others else 0))
+    return bool(own > others + 3)
 
 
 def _dotted(term: str) -> list[str]:

@@ -158,11 +158,11 @@ def test_a_title_keeps_its_span_across_a_cut_to_a_ground_as_strong_as_its_letter
 
 def test_small_faint_text_is_found_on_a_slide_that_ends_a_motion(tracked):
     moving = panning((1280, 720))
-    slide = Image.fromarray(moving(0))
+    slide = Image.fromarray(moving(9))
     ImageDraw.Draw(slide).rectangle((300, 200, 900, 500), (200, 200, 200))
-    ImageDraw.Draw(slide).text((600, 350), "Exit", (155, 155, 155), font(11))
-    found = tracked([], 2.4, size=(1280, 720), ground=lambda time: moving(time) if time < 0.99 else np.array(slide))
-    assert spans(found) == [("EXIT", 1, 2.4)]
+    ImageDraw.Draw(slide).text((600, 350), "Harbor", (155, 155, 155), font(11))
+    found = tracked([], 2.4, size=(1280, 720), ground=lambda time: moving(5 * time) if time < 0.99 else np.array(slide))
+    assert spans(found) == [("HARBOR", 1, 2.4)]
 
 
 @pytest.mark.parametrize(

@@ -30,10 +30,10 @@ def seen(text, rival, chance):
         ("lodide", "Iodide", 0.999, "Iodide"),  # The two letters look the same, however clear.
         ("(lsland)", "(Island)", 0.999, "(Island)"),
         ("Iight", "light", 0.999, "light"),
-        ("quleted", "quieted", 0.98, "quieted"),
-        ("quleted", "quieted", 0.9999, "quleted"),
+        ("bullding", "building", 0.98, "building"),
+        ("bullding", "building", 0.9999, "bullding"),
         ("Iago", "lago", 0.999, "Iago"),
-        ("lone", "Ione", 0.999, "lone"),
+        ("lstat", "Istat", 0.999, "lstat"),
         ("MARKET", "MARKER", 0.6, "MARKET"),
         ("XQZVK", "XQZVR", 0.6, "XQZVK"),
         ("100", "lOO", 0.6, "100"),
