@@ -46,6 +46,7 @@ for command in (
     upkeep.check,
     upkeep.compact,
     train.train,
+    train.label,
     train.harvest,
     classic.mine,
     classic.annotate,

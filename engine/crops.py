@@ -47,10 +47,10 @@ def in_own_length(quad: Quad, share: float) -> float:
     return 0.5 + (share - 0.5) * size(with_margin(quad))[0] / max(size(quad)[0], 1)
 
 
-def rectify(picture: Picture, quad: Quad, height: int = LINE_HEIGHT) -> Picture:
-    """The quad as an upright crop of the given height, with its aspect ratio kept."""
+def rectify(picture: Picture, quad: Quad, height: int = LINE_HEIGHT, stretch: float = 1) -> Picture:
+    """The quad as an upright crop of the given height, and `stretch` times as wide as its aspect ratio makes it."""
     length, tall = size(quad)
-    return warp(picture, quad, max(1, round(height * length / max(tall, 1))), height)
+    return warp(picture, quad, max(1, round(height * stretch * length / max(tall, 1))), height)
 
 
 def luma(picture: Picture) -> NDArray[np.uint8]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from engine.crops import rectify, resize, warp, with_margin
+from engine.crops import rectify, resize, with_margin
 from engine.geometry import Picture, Quad, box, grow, size
 from engine.model import Model
 from engine.words import Spotting
@@ -28,11 +28,9 @@ class Framing:
     def cut(self, picture: Picture, area: Quad, height: int) -> Picture:
         tall = size(area)[1]
         quad = grow(area, self.along * tall, self.across * tall)
-        length, tall = size(quad)
-        width = max(1, round(height * self.stretch * length / max(tall, 1)))
         if not self.bend:
-            return warp(picture, quad, width, height)
-        return _unbent(warp(picture, quad, 2 * width, 2 * height), self.bend, height)
+            return rectify(picture, quad, height, self.stretch)
+        return _unbent(rectify(picture, quad, 2 * height, self.stretch), self.bend, height)
 
 
 def _unbent(crop: Picture, bend: float, height: int) -> Picture:

@@ -24,11 +24,15 @@ def centre(quad: Quad) -> tuple[float, float]:
     return (a[0] + b[0] + c[0] + d[0]) / 4, (a[1] + b[1] + c[1] + d[1]) / 4
 
 
+def _unit(x: float, y: float) -> tuple[float, float]:
+    angle = math.atan2(y, x)
+    return math.cos(angle), math.sin(angle)
+
+
 def direction(quad: Quad) -> tuple[float, float]:
     """The unit vector along the text."""
     a, b, c, d = quad.tolist()
-    angle = math.atan2(b[1] - a[1] + c[1] - d[1], b[0] - a[0] + c[0] - d[0])
-    return math.cos(angle), math.sin(angle)
+    return _unit(b[0] - a[0] + c[0] - d[0], b[1] - a[1] + c[1] - d[1])
 
 
 def is_steep(quad: Quad) -> bool:
@@ -46,17 +50,13 @@ def box(left: float, top: float, right: float, bottom: float) -> Quad:
 
 def axes(along: Iterable[float]) -> NDArray[np.float32]:
     """Rows: the unit vectors along the text and down it."""
-    x, y = along
-    angle = math.atan2(y, x)
-    x, y = math.cos(angle), math.sin(angle)
+    x, y = _unit(*along)
     return np.array([[x, y], [-y, x]], np.float32)
 
 
 def _enclosing(points: Sequence[Sequence[float]], along: Iterable[float]) -> tuple[float, Quad]:
     """In plain Python, which is faster on so few points. The rectangle comes after its height."""
-    x, y = along
-    angle = math.atan2(y, x)
-    x, y = math.cos(angle), math.sin(angle)
+    x, y = _unit(*along)
     forth, down = [a * x + b * y for a, b in points], [b * x - a * y for a, b in points]
     left, top, right, bottom = min(forth), min(down), max(forth), max(down)
     corners = (left, top), (right, top), (right, bottom), (left, bottom)

@@ -18,8 +18,10 @@ def twinned(text: str) -> str:
 
 def respelled(text: str, term: str) -> str:
     """The text with its letters changed to spell the folded term. Its case, accents and punctuation stay."""
-    if same := next((spelled for spelled in (text, twinned(text)) if fold(spelled) == term), None):
-        return same
+    if fold(text) == term:
+        return text
+    if fold(twin := twinned(text)) == term:
+        return twin
     owners = [place for place, character in enumerate(text) for _ in fold(character)]
     characters = list(text.lower())
     for edit in list(Levenshtein.editops(fold(text), term))[::-1]:

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from engine.errors import EngineError
     from indexer.errors import InputError
     from indexer.index import Index
+    from indexer.labelling import label
     from indexer.records import Hit, Report, Sighting, Source, Word
     from indexer.spotter import Spotter
     from indexer.training import train
@@ -23,6 +24,7 @@ __all__ = [
     "Spotter",
     "StoreError",
     "Word",
+    "label",
     "train",
 ]
 
@@ -31,6 +33,6 @@ def __getattr__(name: str) -> object:
     """Names are imported on first use, so that a search never pays for loading the engine."""
     if name not in __all__:
         raise AttributeError(f"module 'indexer' has no attribute {name!r}")
-    modules = {"Index": "index", "Spotter": "spotter", "train": "training"}
+    modules = {"Index": "index", "Spotter": "spotter", "label": "labelling", "train": "training"}
     module = modules.get(name, "errors" if name.endswith("Error") else "records")
     return getattr(import_module(f"indexer.{module}"), name)

@@ -12,7 +12,9 @@ from PIL.ImageFilter import GaussianBlur
 
 import indexer
 from engine.builtin import WEIGHTS
+from engine.geometry import box
 from engine.training import kit, typefaces
+from engine.training.corpus import pack
 from engine.training.lines import Line
 from engine.training.materials import Materials
 from engine.training.recipe import data_sets
@@ -44,6 +46,22 @@ def test_fine_tuning_writes_a_model_that_loads(tmp_path, labelled):
     assert outcome.before.keys() == outcome.after.keys() != set()
     assert samples(model / "reader.pt") > samples(WEIGHTS / "reader.pt")
     assert [word.text for word in indexer.Spotter(model).spot(np.asarray(picture([Caption("HARBOR")])))] == ["HARBOR"]
+
+
+def test_no_crop_runs_across_a_word_that_it_does_not_spell(tmp_path):
+    picture([]).save(tmp_path / "a.png")
+    words = [
+        {"text": text, "ignore": text == "OF", "polygon": box(left, 100, right, 130).tolist()}
+        for text, left, right in [("BANK", 20, 100), ("OF", 106, 128), ("NEW", 134, 200), ("YORK", 210, 290)]
+    ]
+    (tmp_path / "labels.jsonl").write_text(json.dumps({"image": "a.png", "words": words}))
+    packed = pack(data_sets(None, [tmp_path])[0], tmp_path / "work")
+    assert {crop.text for crop in packed.training.crops + packed.validation.crops} == {
+        "BANK",
+        "NEW",
+        "NEW YORK",
+        "YORK",
+    }
 
 
 def test_the_sieve_keeps_hard_lines_and_few_easy_ones(spotter):

@@ -19,8 +19,8 @@ from engine.geometry import box, grow, size
 from engine.training.corpus import Crop
 from engine.training.damage import Pixels, damaged, noisy
 from engine.training.lettering import Signwriter
-from engine.training.lines import Lines
 from engine.training.materials import Materials
+from engine.training.painting import Painter
 from engine.training.typefaces import letter
 
 REAL_SHARE = 0.45
@@ -70,7 +70,7 @@ class Sampler:
     def __init__(self, materials: Materials, real: Sequence[Annotated], bigrams: dict[str, int], dice: Random) -> None:
         self.real, self.bigrams, self.dice, self.grounds = real, bigrams, dice, materials.patches
         self.writer = Signwriter(materials.faces, materials.languages, dice)
-        self.lines = Lines([], materials.patches, self.writer, dice)
+        self.painter = Painter(materials.patches, self.writer)
 
     def batches(self, heads: Sequence[str], count: int) -> Iterator[Patches]:
         """For each head in turn."""
@@ -97,7 +97,7 @@ class Sampler:
         left, top, right, bottom = lettering.boxes[0]
         frame = grow(box(left, top, right, bottom), 0.7 * (bottom - top), 0.25 * (bottom - top))
         scale = LINE_HEIGHT / size(frame)[1]
-        grey = self.lines.painted(self.writer, lettering.ink, frame, round(size(frame)[0] * scale))
+        grey = self.painter.sign(lettering.ink, frame, round(size(frame)[0] * scale))
         edges = [left, *((a[1] + b[0]) / 2 for a, b in pairwise(lettering.spans)), right]
         edges = [(edge - float(frame[0, 0])) * scale for edge in edges]
         return Annotated(damaged(grey, dice, 0.35), text, edges, LINE_HEIGHT / 2, (bottom - top) * scale)

@@ -43,9 +43,14 @@ PUBLIC_SETS = (
     DataSet("extra/wildreceipt", labelled.wildreceipt, reading=12, exact=False, held_out=100),
     DataSet("extra/sroie", labelled.sroie, reading=5, exact=False, held_out=200),
     DataSet("extra/plates_eu", labelled.european_plates, reading=3, exact=False),
-    DataSet("extra/plates_vn", labelled.vietnamese_plates, reading=3, exact=False, held_out=100),
+    DataSet("extra/plates_vn", labelled.vietnamese_plates, reading=2, exact=False, held_out=100),
     DataSet("extra/msra_td500", labelled.msra, detecting=13),
     DataSet("/usr/share", labelled.wallpapers, detecting=6),
+)
+# From `indexer label`, and used where they exist. No figure may rest on a model's labels, so none is held out.
+MODEL_LABELLED_SETS = (
+    DataSet("model_labelled/posters", reading=55, detecting=14, exact=False, held_out=2**32),
+    DataSet("model_labelled/photos", reading=30, detecting=14, exact=False, held_out=2**32),
 )
 
 
@@ -125,14 +130,14 @@ def _whole(picture: Picture, text: str) -> Iterator[Crop]:
 
 
 def _crops(picture: Picture, example: Example) -> Iterator[Crop]:
-    """Each word alone, and each with the next one or two on its line."""
+    """Each word alone, and each with the next one or two on its line, unless one of them has no text."""
     if example.text:
         yield from _whole(picture, example.text)
-    words = [(quad_of(label), label.text.strip()) for label in example.labels if label.text and fold(label.text)]
+    words = [(quad_of(label), (label.text or "").strip()) for label in example.labels]
     for line in join_lines([quad for quad, _ in words]):
         for start in range(len(line)):
             runs = [line[start : start + 1]] + [line[start : start + 2 + start % 2]] * (start + 1 < len(line))
-            for run in runs:
+            for run in (run for run in runs if all(fold(words[i][1]) for i in run)):
                 yield from _cut(picture, line_around([words[i][0] for i in run]), " ".join(words[i][1] for i in run))
 
 

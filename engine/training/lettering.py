@@ -5,8 +5,9 @@ from random import Random
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from engine.crops import resize
+from engine.training.damage import Pixels
 from engine.training.phrases import Phrases
 from engine.training.typefaces import FOREIGN, TWINS, Lettering, Typeface, letter, popularity
 
@@ -38,15 +39,49 @@ class Signwriter:
         lettering = letter(text, face, spacing, dice.triangular(0.55, 1.6, 0.8), initials)
         return lettering, text.translate(_AS_LABEL).split()
 
+    def write_plate(self) -> tuple[Lettering, list[str]]:
+        face, dice = self.typeface(), self.dice
+        text = "".join(c for c in self.phrases.plate() if c in face.glyphs)
+        return letter(text, face, dice.uniform(0, 0.12), dice.uniform(1, 2.2)), text.split()
+
     def write_foreign(self) -> Lettering:
         return letter("".join(self.dice.choices(FOREIGN, k=self.dice.randint(1, 7))), self.dice.choice(self.foreign))
 
-    def backing(self, ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """An outline or a shadow for the ink."""
-        dice = self.dice
-        reach = dice.choice([3, 5, 5, 7])
-        spread = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach)))
-        if dice.random() < 0.55:
-            return np.asarray(spread)
-        shadow = np.roll(dice.choice([ink, spread]), (dice.randint(-1, 3), dice.randint(-3, 3)), (0, 1))
+    def outline(self, ink: Pixels) -> Pixels:
+        reach = self.dice.choice([3, 5, 5, 7])
+        return np.asarray(cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach))))
+
+    def backing(self, ink: Pixels) -> Pixels:
+        """An outline, a shadow, or the sides of letters that stand out from a wall."""
+        dice, kind = self.dice, self.dice.random()
+        if kind < 0.42:
+            return self.outline(ink)
+        ink = self.outline(ink) if dice.random() < 0.4 else ink
+        down, across = dice.randint(-2, 6), dice.randint(-6, 6)
+        if kind < 0.7:
+            sides = cv2.line(np.zeros((13, 13), np.uint8), (6, 6), (6 - across, 6 - down), 1)
+            return np.asarray(cv2.dilate(ink, sides))
+        shadow = np.roll(ink, (round(0.7 * down), round(0.7 * across)), (0, 1))
         return np.asarray(cv2.blur(shadow, (blur := dice.choice([1, 1, 3, 5]), blur)))
+
+    def styled(self, ink: Pixels) -> Pixels:
+        """Mostly as it is."""
+        dice, style = self.dice, self.dice.random()
+        if style < 0.05:  # The square pixels of a camera's clock.
+            coarse = resize(ink, ink.shape[1] // (pixel := dice.choice([2, 3])), len(ink) // pixel) > 70
+            return np.asarray(cv2.resize(coarse * np.uint8(255), ink.shape[::-1], None, 0, 0, cv2.INTER_NEAREST_EXACT))
+        if style < 0.08:  # Lamps or a dot-matrix print.
+            ink = ink.copy()
+            ink[:: (pitch := dice.choice([3, 4]))], ink[:, ::pitch] = 0, 0
+        elif style < 0.11:  # Hollow, or bent from neon tubes.
+            return self.outline(ink) - ink
+        elif style < 0.21:
+            return np.asarray(cv2.dilate(ink, np.ones((dice.randint(1, 3), dice.randint(2, 3)), np.uint8)))
+        return ink
+
+    def in_two_tones(self, ink: Pixels) -> tuple[Pixels, Pixels]:
+        """The ink in two layers, which take turns after a letter or a few."""
+        gaps = np.diff(ink.max(0) < 128, prepend=True)
+        turns = np.array([gap and self.dice.random() < 0.18 for gap in gaps.tolist()])
+        first = (turns.cumsum() + self.dice.randrange(2)) % 2 == 0
+        return ink * first, ink * ~first

@@ -13,11 +13,11 @@ from engine.crops import LINE_HEIGHT, normalise, reading_width, resize, warp
 from engine.geometry import Quad, box, size
 from engine.training.corpus import Crop, PackedSet
 from engine.training.damage import Pixels, damaged, noisy, smooth_field
-from engine.training.lettering import Signwriter
+from engine.training.painting import Painter
 from engine.training.typefaces import EM, Lettering
 
 WIDEST = 304
-SUBTITLE_SHARE = 0.3
+SUBTITLE_SHARE = 0.27
 
 
 class Line(NamedTuple):
@@ -78,14 +78,14 @@ def _framed(quad: Quad, dice: Random, looseness: float) -> tuple[Quad, int]:
 
 
 class Lines:
-    def __init__(self, sets: Sequence[PackedSet], patches: list[Pixels], writer: Signwriter, dice: Random) -> None:
+    def __init__(self, sets: Sequence[PackedSet], painter: Painter) -> None:
         self.sets = [packed for packed in sets if packed.about.reading and packed.training.crops]
         self.shares = [packed.about.reading for packed in self.sets]
-        self.patches, self.writer, self.dice = patches, writer, dice
+        self.painter, self.writer, self.dice = painter, painter.writer, painter.dice
 
     def endless(self, real_share: float) -> Iterator[Line]:
         while True:
-            line = self.generated(self.writer) if self.dice.random() > real_share else self.real()
+            line = self.generated() if self.dice.random() > real_share else self.real()
             if 5 * len(line.text) <= line.grey.shape[1] <= WIDEST:
                 yield line
 
@@ -93,54 +93,79 @@ class Lines:
         dice = self.dice
         packed = dice.choices(self.sets, self.shares)[0]
         crop: Crop = dice.choice(packed.training.crops)
-        frame, width = _framed(crop.quad, dice, dice.choice([-0.14, -0.06, 0, 0.1]))
-        grey = warp(crop.grey, frame, width, LINE_HEIGHT)
+        grey, quad = self._bent(crop.grey, crop.quad, 0.6) if dice.random() < 0.06 else (crop.grey, crop.quad)
+        frame, width = _framed(quad, dice, dice.choice([-0.14, -0.06, 0, 0.1]))
+        grey = warp(grey, frame, width, LINE_HEIGHT)
         if dice.random() < 0.3:
             grey = self._wobbled(grey)
         if dice.random() < 0.3:
             share = dice.uniform(0.1, 0.3)
-            grey = np.asarray(cv2.addWeighted(grey, 1 - share, self._patch(width), share, 0))
+            grey = np.asarray(cv2.addWeighted(grey, 1 - share, self.painter.patch(width), share, 0))
         if dice.random() < 0.3:
             grey = noisy(grey * (1 + 0.25 * smooth_field(dice, width, LINE_HEIGHT)), dice, 2)
-        if dice.random() < (0.6 if len(crop.grey) > 50 else 0.2):
-            grey = damaged(grey, dice, 0.35)
+        grey = self._obstructed(grey)
+        if dice.random() < (0.7 if len(crop.grey) > 36 else 0.25):
+            grey = damaged(grey, dice, 0.3 if len(crop.grey) > 50 else 0.38)
         return Line(grey, crop.text, packed.about.exact)
 
-    def generated(self, writer: Signwriter) -> Line:
-        dice, kind = self.dice, self.dice.random()
+    def generated(self) -> Line:
+        dice, kind, painter = self.dice, self.dice.random(), self.painter
         if kind < 0.02:
-            return Line(damaged(self._patch(reading_width(dice.uniform(1, 4))), dice, 0.3), "")
+            return Line(damaged(painter.patch(reading_width(dice.uniform(1, 4))), dice, 0.3), "")
         if kind > 1 - SUBTITLE_SHARE:
-            return self._subtitle(writer)
-        if kind < 0.03 and writer.foreign:
-            ink, quad, text = (lettering := writer.write_foreign()).ink, box(*lettering.boxes[0]), ""
+            ink, quad, text = self._among_neighbours(dice.choice([2, 2, 3]))
+            return Line(damaged(painter.subtitle(ink, *_framed(quad, dice, -0.06)), dice, 0.6), text)
+        if kind < 0.03 and self.writer.foreign:
+            ink, quad, text = (lettering := self.writer.write_foreign()).ink, box(*lettering.boxes[0]), ""
+        elif kind < 0.09:
+            ink, quad, text = self._plate()
         else:
-            ink, quad, text = self._among_neighbours(writer, dice.choices([1, 2, 3], [62, 32, 6])[0])
-        if dice.random() < 0.11:
-            ink, quad = self._bent(ink, quad)
+            ink, quad, text = self._among_neighbours(dice.choices([1, 2, 3], [62, 32, 6])[0])
+        bent = kind > 0.09 and dice.random() < 0.13
+        if dice.random() < (0.5 if bent else 0.05):
+            self._rule(ink, quad)
+        if bent:
+            ink, quad = self._bent(ink, quad, 1.2)
         frame, width = _framed(quad, dice, dice.choice([-0.06, -0.06, 0, 0, 0, 0.15, 0.3]))
-        grey = self.painted(writer, ink, frame, width)
+        grey = self._obstructed((painter.two_toned if dice.random() < 0.04 else painter.sign)(ink, frame, width))
         if dice.random() < 0.2:
             grey = self._wobbled(grey)
         return Line(damaged(grey, dice, min(0.6, 0.23 * size(frame)[1] / size(quad)[1])), text)
 
-    def _subtitle(self, writer: Signwriter) -> Line:
-        """Light letters in a dark outline, over a ground whose specks pass for dots, commas and strokes."""
+    def _plate(self) -> tuple[Pixels, Quad, str]:
+        """Narrow capitals within a rim, with a seal between their groups and a country's strip before them."""
         dice = self.dice
-        ink, quad, text = self._among_neighbours(writer, dice.choice([2, 2, 3]))
-        frame, width = _framed(quad, dice, -0.06)
-        picture = dice.uniform(30, 230) + dice.uniform(5, 60) * normalise(self._patch(width))
-        specks = noisy(np.full((rows := dice.randint(5, 20), rows * width // LINE_HEIGHT), 128, np.uint8), dice, 40)
-        picture += dice.choice([0, dice.random(), 1.5]) * (resize(specks, width, LINE_HEIGHT) - np.float32(128))
-        picture = picture.clip(0, 255)
-        outline = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (dice.choice([3, 5, 5, 7]),) * 2))
-        for layer, shade in ((np.asarray(outline, np.uint8), dice.uniform(0, 40)), (ink, dice.uniform(200, 255))):
-            picture += (shade - picture) * (warp(layer, frame, width, LINE_HEIGHT) / np.float32(255))
-        return Line(damaged(noisy(picture, dice, 0.5), dice, 0.6), text)
+        lettering, words = self.writer.write_plate()
+        ink, boxes = lettering.ink, np.array(lettering.boxes)
+        (left, top), (right, bottom) = boxes[:, :2].min(0).tolist(), boxes[:, 2:].max(0).tolist()
+        for start, end in zip(boxes[:-1, 2].tolist(), boxes[1:, 0].tolist(), strict=True):
+            for level in dice.choice([(), (), (0.5,), (0.25, 0.75)]):
+                middle = (start + end) // 2, round(top + level * (bottom - top))
+                cv2.circle(ink, middle, min(6, max(1, (end - start) // 2 - 2)), dice.randint(90, 255), -1)
+        side, above = dice.randint(5, 14), dice.randint(4, 16)
+        cv2.rectangle(ink, (left - side, top - above), (right + side, bottom + above), 255, dice.randint(1, 5))
+        if dice.random() < 0.5:
+            ink[top - above : bottom + above, max(0, left - side - 12) : left - side] = dice.randint(120, 255)
+        narrowing = dice.uniform(0.55, 0.95)
+        quad = box(left * narrowing, top, right * narrowing, bottom)
+        return resize(ink, round(ink.shape[1] * narrowing), len(ink)), quad, " ".join(words)
 
-    def _among_neighbours(self, writer: Signwriter, count: int) -> tuple[Pixels, Quad, str]:
+    def _rule(self, ink: Pixels, quad: Quad) -> None:
+        """The lines above and below the text of a sign, or the rings of a seal."""
+        for edge, side in ((quad[0, 1], -1), (quad[2, 1], 1)):
+            y = round(edge + side * self.dice.uniform(5, 13))
+            cv2.line(ink, (0, y), (ink.shape[1], y), self.dice.randint(100, 255), self.dice.randint(1, 5))
+
+    def _obstructed(self, grey: Pixels) -> Pixels:
+        """Now and then, by a wire or a branch."""
+        if self.dice.random() < 0.05:
+            ends = [(self.dice.randrange(grey.shape[1]), y) for y in (-5, LINE_HEIGHT + 5)]
+            cv2.line(grey, ends[0], ends[1], self.dice.uniform(0, 255), self.dice.randint(1, 3))
+        return grey
+
+    def _among_neighbours(self, count: int) -> tuple[Pixels, Quad, str]:
         """Words to read, with pieces of the words before, after, above and below them."""
-        dice, face = self.dice, writer.typeface()
+        dice, writer, face = self.dice, self.writer, self.writer.typeface()
         before, after = (int(dice.random() < 0.2) for _ in range(2))
         lettering, words = writer.write(face, before + count + after)
         chosen = slice(before, len(words) - after) if len(words) > before + after else slice(None)
@@ -160,55 +185,18 @@ class Lines:
         moved = np.roll(other.ink, edge - gap - bottom if side < 0 else edge + gap - top, 0)[:, EM // 2 : ink.shape[1]]
         np.maximum(ink[:, : moved.shape[1]], moved, out=ink[:, : moved.shape[1]])
 
-    def _bent(self, ink: Pixels, quad: Quad) -> tuple[Pixels, Quad]:
-        """Set along an arc."""
+    def _bent(self, ink: Pixels, quad: Quad, deepest: float) -> tuple[Pixels, Quad]:
+        """Set along an arc, which sags by up to `deepest` text heights."""
         length, height = size(quad)
-        sag = self.dice.uniform(-1, 1) * min(0.27 * length, 1.2 * height)
+        sag = self.dice.uniform(-1, 1) * min(0.27 * length, deepest * height)
         x, y = np.meshgrid(np.arange(ink.shape[1], dtype=np.float32), np.arange(len(ink), dtype=np.float32))
         centre = quad.mean(0)
         along = (x - centre[0]) / (length / 2)
         middle = centre[1] + sag * (along**2 - 0.5)
         turned = x + (y - middle) * (4 * sag / length) * along
-        bent = cv2.remap(ink, turned.astype(np.float32), (y - middle + centre[1]).astype(np.float32), cv2.INTER_LINEAR)
+        places = turned.astype(np.float32), (y - middle + centre[1]).astype(np.float32)
+        bent = cv2.remap(ink, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return np.asarray(bent), quad + box(-0.3, -0.5, 0.3, 0.5) * abs(sag)
-
-    def painted(self, writer: Signwriter, ink: Pixels, frame: Quad, width: int) -> Pixels:
-        dice, style = self.dice, self.dice.random()
-        if dice.random() < 0.03:  # The square pixels of a camera's clock.
-            coarse = resize(ink, ink.shape[1] // (pixel := dice.choice([2, 3])), len(ink) // pixel)
-            ink = np.asarray(
-                cv2.resize((coarse > 70) * np.uint8(255), ink.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-            )
-        backing = writer.backing(ink) if style < 0.24 else None
-        if style > 0.98:  # Lamps or a dot-matrix print.
-            ink = ink.copy()
-            ink[:: (pitch := dice.choice([3, 4]))], ink[:, ::pitch] = 0, 0
-        elif style > 0.9:
-            ink = np.asarray(cv2.dilate(ink, np.ones((dice.randint(1, 3), dice.randint(2, 3)), np.uint8)))
-        contrast = dice.uniform(35, 170)
-        ground = dice.uniform(10, 240 - contrast)
-        busy = dice.uniform(0, 1.0 if backing is not None else 0.45) if dice.random() < 0.55 else 0.03
-        picture = ground + contrast * busy * 0.5 * normalise(self._patch(width))
-        if dice.random() < 0.2:  # The edge of a sign, or an underline.
-            (x0, y0), (x1, y1) = (-5, y := dice.choice([0, 1, 2, 29, 30, 31])), (width + 5, y + dice.randint(-2, 2))
-            cv2.line(picture, (x0, y0), (x1, y1), ground + contrast * dice.uniform(-1, 1), dice.randint(1, 4))
-        if backing is not None:
-            picture += contrast * dice.choice([0, dice.random()])
-            picture += (ground - contrast * dice.uniform(0, 0.6) - picture) * (
-                warp(backing, frame, width, LINE_HEIGHT) / np.float32(255)
-            )
-        paint = ground + contrast * (1 + (0.2 * normalise(self._patch(width)) if dice.random() < 0.2 else 0))
-        picture += (paint - picture) * (warp(ink, frame, width, LINE_HEIGHT) / np.float32(255))
-        if dice.random() < 0.05:  # A wire or a branch in front.
-            ends = [(dice.randrange(width), y) for y in (-5, LINE_HEIGHT + 5)]
-            cv2.line(picture, ends[0], ends[1], dice.uniform(0, 255), dice.randint(1, 2))
-        if dice.random() < 0.4:
-            picture *= 1 + 0.3 * smooth_field(dice, width, LINE_HEIGHT, dice.randint(2, 4))
-        return noisy(picture, dice, 0.5)
-
-    def _patch(self, width: int) -> Pixels:
-        patch, start = self.dice.choice(self.patches), self.dice.randrange(128)
-        return resize(patch[:, start : start + max(48, width)], width, LINE_HEIGHT)
 
     def _wobbled(self, grey: Pixels) -> Pixels:
         height, width = grey.shape

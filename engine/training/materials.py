@@ -12,11 +12,12 @@ from engine.training.corpus import DataSet, PackedSet, pack, text_free_patches
 from engine.training.damage import Pixels
 from engine.training.lettering import Signwriter
 from engine.training.lines import Line, LineBatch, Lines, of_one_width
+from engine.training.painting import Painter
 from engine.training.phrases import vocabularies
 from engine.training.scenes import SceneBatch, Scenes
 from engine.training.typefaces import Typeface, installed_typefaces
 
-REAL_SHARE = 0.45
+REAL_SHARE = 0.55
 LINE_PIXELS, SCENES = 10240, 16  # A batch on a processor. A GPU's is `GPU_FACTOR` times as large.
 GPU_FACTOR = 6
 Sifting = Callable[[Iterator[Line], Random], Iterator[Line]]
@@ -51,7 +52,7 @@ class Batches(torch.utils.data.IterableDataset[LineBatch | SceneBatch]):
         dice = Random(f"{self.seed} {worker and worker.id}")
         writer = Signwriter(materials.faces, materials.languages, dice)
         if self.network == "reader":
-            lines = Lines(materials.sets, materials.patches, writer, dice).endless(REAL_SHARE)
+            lines = Lines(materials.sets, Painter(materials.patches, writer)).endless(REAL_SHARE)
             lines = self.sieve(lines, dice) if self.sieve else lines
             return map(LineBatch.of, of_one_width(lines, LINE_PIXELS * self.factor))
         return Scenes(materials.sets, writer, dice).batches(SCENES * self.factor)

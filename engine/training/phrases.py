@@ -17,18 +17,9 @@ _NUMBERS = (
     "##.##.##", "20##/0#/2# 1#:##", "N##.####", "v#.#.#", "© 20##", "[#]", "(##)", "§ ##", "# x #", "-#.#",
 )  # fmt: skip
 _PLATES = (
-    "@@## @@@",
-    "@@@ ####",
-    "#@@@###",
-    "@@-###-@@",
-    "@ @@ ####",
-    "@@ #####",
-    "### @@@",
-    "@@##@@@",
-    "@###",
-    "@@@",
-    "@#",
-)
+    "@@## @@@", "@@@ ####", "#@@@###", "@@-###-@@", "@ @@ ####", "@@ #####", "### @@@", "@@##@@@", "@###", "@@@", "@#",
+    "@@@ ###", "@@@-####", "#### @@@", "@@ ###@@", "@@ @@ ###", "#@# ####", "##-@@@-#", "@## @@@", "@@#@ #@#",
+)  # fmt: skip
 _CODE = (
     "~.~", "~_~", "~_~_~", "~^", "~^()", "~(~)", "~.~(~);", "~ = ~", "~[#]", "/~/~", "./~", "<~>", "</~>",
     "{ ~ }", '"~"', "¿^?", "¡^!",
@@ -88,6 +79,9 @@ class Phrases:
         }
         return "".join(makers[mark]() if mark in makers else mark for mark in pattern)
 
+    def plate(self) -> str:
+        return self.fill(self.dice.choice(_PLATES))
+
     def line(self, words: int, typed: bool = False) -> str:
         """About this many words, of any kind. What is typed is more often code or numbers."""
         dice, kind = self.dice, self.dice.uniform(0.5 * typed, 1)
@@ -98,7 +92,7 @@ class Phrases:
         if kind < 0.81:
             core = self.fill(dice.choice(_NUMBERS))
         elif kind < 0.86:
-            core = self.fill(dice.choice(_PLATES))
+            core = self.plate()
         elif kind < 0.94:
             core = self.fill(dice.choice(_CODE))
         elif kind < 0.95:

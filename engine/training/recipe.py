@@ -15,7 +15,7 @@ from engine.builtin import WEIGHTS, Builtin
 from engine.errors import EngineError
 from engine.runtimes import Device
 from engine.training import validation
-from engine.training.corpus import PUBLIC_SETS, DataSet, PackedSet
+from engine.training.corpus import MODEL_LABELLED_SETS, PUBLIC_SETS, DataSet, PackedSet
 from engine.training.export import export_network, write_card
 from engine.training.loop import Schedule
 from engine.training.materials import Materials
@@ -37,12 +37,15 @@ class Outcome:
 
 
 def data_sets(public: Path | None, folders: Sequence[Path]) -> list[DataSet]:
-    """With public sets beside them, a user's folders together get half of the real samples."""
+    """With public sets beside them, a user's folders together get a third to a half of the real samples."""
     share = 100 / max(1, len(folders))
     own = [DataSet(os.fspath(folder), reading=share, detecting=share, held_out=5) for folder in folders]
-    if not (sets := [replace(about, place=os.fspath(public / about.place)) for about in PUBLIC_SETS if public] + own):
+    if not public and not own:
         raise EngineError("There is nothing to train on: give --data or --public.")
-    return sets
+    if not public:
+        return own
+    present = [about for about in MODEL_LABELLED_SETS if (public / about.place).is_dir()]
+    return [replace(about, place=os.fspath(public / about.place)) for about in (*PUBLIC_SETS, *present)] + own
 
 
 def _figures(folder: Path, sets: Sequence[PackedSet]) -> tuple[Figures, list[validation.Mark]]:

@@ -146,6 +146,10 @@ class Scenes:
             if any(cv2.intersectConvexConvex(whole, cv2.convexHull(label.outline))[0] > 1 for label in labels):
                 return
             layers = [(lettering.ink, paint)]
+            if style > 0.97:
+                layers = list(zip(writer.in_two_tones(lettering.ink), (np.zeros(3), np.full(3, 255.0)), strict=True))
+            elif style > 0.85 and scale > 0.4:
+                layers = [(writer.styled(lettering.ink), paint)]
             if style < 0.3:
                 layers.insert(0, (writer.backing(lettering.ink), back))
             elif style < 0.55:

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
 import indexer
 from indexer.commands import options
@@ -47,6 +47,16 @@ def train(
     )
     show_table([["held out, %", "before", "after"], *rows])
     say(f"Use it with --model {output}.")
+
+
+def label(
+    photos: Annotated[list[Path], Argument(metavar="PHOTO...", help="Photos, or folders of them.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="A new folder to write.")] = Path("labelled"),
+    teacher: Annotated[str, Option(metavar="NAME|DIR", help="The model that reads the doubtful words.")] = "ppocr",
+) -> None:
+    """Label photos to train on: a slower model reads the words that the built-in one doubts."""
+    count = indexer.label(photos, output, indexer.Spotter(teacher))
+    say(f"{counted(count, 'model-labelled word')} in {output}. Train on them with --from builtin --data {output}.")
 
 
 def harvest(
