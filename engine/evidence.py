@@ -68,8 +68,9 @@ class Evidence:
         forward = np.zeros(states.shape)
         forward[2] = 1
         own, previous, skipped = forward[2:], forward[1:-1], forward[:-2]
-        for emitted in table[:, wanted.searchsorted(states[2:])]:
-            np.multiply(own + previous + skipped * may_skip, emitted, out=own)
+        with np.errstate(over="ignore", invalid="ignore"):  # The unused states after a short term grow without bound.
+            for emitted in table[:, wanted.searchsorted(states[2:])]:
+                np.multiply(own + previous + skipped * may_skip, emitted, out=own)
         totals = [forward[2 * len(term) + 1, n] + forward[2 * len(term) + 2, n] for n, term in enumerate(terms)]
         return np.array([math.log(min(max(total, 1e-300), 1)) for total in totals])
 

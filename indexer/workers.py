@@ -89,7 +89,8 @@ def _opencv_on_one_thread() -> Iterator[None]:
     try:
         yield
     finally:
-        cv2.setNumThreads(threads)
+        if threads > 1:  # An ingest that began during another one must not undo that one's restoring.
+            cv2.setNumThreads(threads)
 
 
 def cores() -> int:

@@ -49,3 +49,9 @@ def test_a_clear_reading_is_certain_of_its_own_term(text):
 @given(st.text(max_size=12))
 def test_folding_twice_changes_nothing(text):
     assert fold(fold(text)) == fold(text)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_short_term_beside_a_very_long_one_keeps_its_score():
+    evidence = Evidence(np.tile(np.int32([0, ord("a")]), (2000, 1)), np.tile(np.float32([0.999, 0.001]), (2000, 1)))
+    assert evidence.score(["a", "a" * 400])[0] == pytest.approx(evidence.score(["a"])[0])
