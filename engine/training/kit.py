@@ -7,7 +7,6 @@ A kit is a pickle: use only kits that you packed yourself.
 """
 
 import argparse
-import logging
 import lzma
 import pickle
 from collections.abc import Callable, Iterable
@@ -24,7 +23,7 @@ from engine.crops import resize
 from engine.training.corpus import Crop, PackedSet, Part, Scene
 from engine.training.damage import Pixels
 from engine.training.labelled import Label
-from engine.training.loop import Schedule
+from engine.training.loop import Schedule, show_progress
 from engine.training.materials import Materials
 from engine.training.run import train_network
 from engine.training.typefaces import FOREIGN, popularity
@@ -123,7 +122,7 @@ def main() -> None:
     training.add_argument("--from", dest="start", type=Path)
     training.add_argument("--output", type=Path, required=True)
     given = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    show_progress()
     if given.step == "pack":
         from engine.training.recipe import data_sets
 

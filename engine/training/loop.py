@@ -32,6 +32,12 @@ class Schedule:
     rate: float = 3e-3
 
 
+def show_progress() -> None:
+    """For a process that only trains. The exporter's libraries log hundreds of lines at the same level."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("engine").setLevel(logging.INFO)
+
+
 def save(path: Path, network: nn.Module, progress: Progress) -> None:
     weights = {
         name: value.half() if value.dim() > 1 and value.is_floating_point() else value

@@ -17,7 +17,7 @@ from engine.runtimes import Device
 from engine.training import validation
 from engine.training.corpus import MODEL_LABELLED_SETS, PUBLIC_SETS, DataSet, PackedSet
 from engine.training.export import export_network, write_card
-from engine.training.loop import Schedule
+from engine.training.loop import Schedule, show_progress
 from engine.training.materials import Materials
 from engine.training.run import train_network
 from engine.training.sieve import Sieve
@@ -65,7 +65,7 @@ def _figures(folder: Path, sets: Sequence[PackedSet]) -> tuple[Figures, list[val
 def _train_apart(
     name: str, sets: list[DataSet], schedule: Schedule, start: Path | None, work: Path, threads: int
 ) -> Path:
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    show_progress()
     return train_network(name, Materials.gather(sets, work), schedule, start, work, threads, Sieve)
 
 
