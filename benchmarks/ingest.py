@@ -46,7 +46,7 @@ def cpu_ratio(work, other) -> float:
 
 def decode(clip: Path) -> None:
     with av.open(clip) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         for _ in container.decode(video=0):
             pass
 

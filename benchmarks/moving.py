@@ -43,7 +43,7 @@ def film(packed, clip: Path, frame_size, share) -> list[tuple[str, float]]:
     dice, truth = Random(0), []
     with av.open(clip, "w") as container:
         stream = container.add_stream("libx264", RATE, {"preset": "ultrafast", "crf": "27"})
-        stream.width, stream.height = frame_size
+        stream.codec_context.width, stream.codec_context.height = frame_size
         for number, scene in enumerate(packed.validation.scenes[:SCENES]):
             picture = np.array(packed.picture(scene))
             matrices = list(views(picture.shape[1::-1], frame_size, share, dice))

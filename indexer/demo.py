@@ -35,6 +35,6 @@ def write_demo(path: Path) -> None:
     with partial.open("wb") as file, av.open(file, "w", "mp4") as clip:
         stream = clip.add_stream("libx264", RATE, {"preset": "veryfast"}, width=SIZE[0], height=SIZE[1])
         for number in range(SECONDS * RATE):
-            clip.mux(stream.encode(av.VideoFrame.from_image(_picture(number / RATE, sky))))  # type: ignore[no-untyped-call]
+            clip.mux(stream.encode(av.VideoFrame.from_image(_picture(number / RATE, sky))))
         clip.mux(stream.encode())
     partial.replace(path)

@@ -86,7 +86,8 @@ def _video(path: Path, settings: Settings) -> Survey:
     with video.open_video(path) as (container, stream):
         round_view = settings.panorama
         if round_view is None:
-            round_view = panorama.may_be_panorama(stream.width, stream.height) and _is_round(path)
+            codec = stream.codec_context
+            round_view = panorama.may_be_panorama(codec.width, codec.height) and _is_round(path)
         recorded, plan = dates.of_video(container.metadata | stream.metadata), video.plan(path, container, stream)
         if settings.start >= plan.duration > 0:
             raise InputError(f"{path}: it is only {plan.duration:.1f} s long, and ends before the given start.")

@@ -81,7 +81,7 @@ def write_clip(
 ):
     """`stamp` maps a frame's number to its timestamp, or to None to drop it. `store` changes the stored image."""
     with open(path, "wb") as file, av.open(file, "w", **(container or {})) as clip:
-        settings = {"preset": "veryfast", "g": str(2 * rate)} | (options or {})
+        settings = {"g": str(2 * rate)} | ({"preset": "veryfast"} if "x26" in codec else {}) | (options or {})
         store = store or (lambda image: image)
         width, height = store(Image.new("RGB", size)).size
         stream = clip.add_stream(codec, rate, settings, width=width, height=height, pix_fmt=pix_fmt)

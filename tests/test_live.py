@@ -159,7 +159,7 @@ def test_under_load_frames_are_dropped_and_it_says_so(index, caplog, monkeypatch
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
-def test_a_stalled_stream_can_be_stopped(index, how):
+def test_a_stalled_stream_can_be_stopped(index, capfd, how):
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits an ignored Ctrl-C.
     with (
         Camera() as camera,
@@ -174,6 +174,7 @@ def test_a_stalled_stream_can_be_stopped(index, how):
         finally:
             process.kill()
     assert index.search("harbor") and index.check() == []
+    assert "Warning" not in capfd.readouterr().err
 
 
 def test_a_failing_address_keeps_its_secret(cli):

@@ -21,6 +21,7 @@ KINDS = {
     "palette.gif": {"codec": "gif", "pix_fmt": "rgb8"},
     "interlaced.ts": {"options": {"x264-params": "tff=1"}},
     "odd.mkv": {"size": (641, 361), "pix_fmt": "yuv444p"},
+    "latin-1-tags.mkv": {"setup": lambda clip, _: clip.metadata.update(title="Caf\udce9", date="\udce9t\udce9")},
     "turned.mp4": {"store": lambda i: i.transpose(TURN.ROTATE_90), "setup": lambda _, s: s.set_display_rotation(-90)},
     "upside-down.mp4": {
         "store": lambda i: i.transpose(TURN.ROTATE_180),

@@ -25,5 +25,5 @@ def test_a_crop_of_a_word_on_an_arc_is_read(spotter, degrees):
         ink = Image.new("L", sign.size)
         ImageDraw.Draw(ink).text((300, 300 - 130 * np.sign(degrees)), letter, 255, font(40), anchor="mm")
         sign.paste(255, mask=ink.rotate(angle, Image.Resampling.BICUBIC))
-    crop = sign.crop(tuple(np.add(sign.getbbox(), (-3, -3, 3, 3))))
+    crop = sign.crop(np.add(sign.getbbox(), (-3, -3, 3, 3)).tolist())
     assert spotter.read(np.asarray(crop)).text == "LIGHTHOUSE"

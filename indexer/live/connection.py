@@ -3,6 +3,7 @@
 import errno
 import logging
 import ssl
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -20,8 +21,10 @@ from indexer.media.video import CONTAINERS
 STALL_SECONDS = 8
 LARGEST_SEGMENT = 256 << 20
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", "udp", "rtp", "tcp")
-_open = partial(av.open, mode="r", metadata_errors="replace")
+_open = partial(av.open, mode="r")
 logging.getLogger("httpx").setLevel(logging.WARNING)  # It logs whole addresses.
+# Every protocol is given the same options, and takes those that it knows.
+warnings.filterwarnings("ignore", category=av.UnusedOptionWarning, module=__name__)
 
 
 @contextmanager

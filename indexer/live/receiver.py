@@ -117,7 +117,7 @@ class Receiver:
         zero, skipping, asked = None, False, time.monotonic()
         for packet in packets:
             if self._live and packet.dts is not None:
-                now, due = time.monotonic(), float(packet.dts * (stream.time_base or 0))
+                now, due = time.monotonic(), float(packet.dts * stream.time_base)
                 zero = now - due if zero is None else zero
                 late = now - due - zero > LATE_SECONDS
                 if late and now - asked > frame_seconds(stream) / 2 and not skipping:

@@ -10,6 +10,7 @@ from itertools import chain
 import av
 from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
+from av.filter import Graph
 
 from indexer.limits import check_picture_size
 
@@ -23,13 +24,17 @@ def hardware_decoding(gpu: bool) -> HWAccel | None:
     return HWAccel("cuda", allow_software_fallback=True) if gpu and "cuda" in hwdevices_available() else None
 
 
+def frame_pixels(stream: av.VideoStream) -> int:
+    return stream.codec_context.width * stream.codec_context.height
+
+
 def main_video(container: InputContainer) -> av.VideoStream | None:
     """The largest video stream that is not cover art."""
     streams = [
         s for s in container.streams.video if s.codec_context and not s.disposition & av.stream.Disposition.attached_pic
     ]
     return max(
-        streams, key=lambda s: (bool(s.disposition & av.stream.Disposition.default), s.width * s.height), default=None
+        streams, key=lambda s: (bool(s.disposition & av.stream.Disposition.default), frame_pixels(s)), default=None
     )
 
 
@@ -38,7 +43,7 @@ class Decoder:
         self.stream, self.name = stream, name
         self.damaged = False
         stream.codec_context.thread_type = "AUTO"
-        stream.codec_context.thread_count = threads if stream.width * stream.height > SMALL_FRAME else 1
+        stream.codec_context.thread_count = threads if frame_pixels(stream) > SMALL_FRAME else 1
         stream.codec_context.options["max_pixels"] = str(2**28)
 
     def frames(self, packets: Iterable[av.Packet[av.VideoStream]]) -> Iterator[av.VideoFrame]:
@@ -74,7 +79,7 @@ def _deinterlaced(first: av.VideoFrame, rest: Iterator[av.VideoFrame]) -> Iterat
     """FFmpeg's filter keeps still parts whole and rebuilds moving ones. A new picture shape needs a new one."""
     pending: av.VideoFrame | None = first
     while (template := pending) is not None:
-        graph, pending = av.filter.Graph(), None
+        graph, pending = Graph(), None
         source = graph.add_buffer(
             width=template.width, height=template.height, format=template.format, time_base=template.time_base
         )

@@ -53,10 +53,10 @@ def with_times(frames: Iterable[av.VideoFrame], usual: float) -> Iterator[tuple[
     """Each frame with its start and end in seconds of the stream's clock."""
     previous, start = None, 0.0
     for frame in frames:
-        time = start + usual if frame.pts is None else frame.time
+        time = start + usual if frame.time is None else frame.time
         if previous is not None:
             time = max(time, start + 1e-4)
             yield start, time, previous
         previous, start = frame, time
     if previous is not None:
-        yield start, start + (float((previous.duration or 0) * (previous.time_base or 0)) or usual), previous
+        yield start, start + (float((previous.duration or 0) * previous.time_base) or usual), previous

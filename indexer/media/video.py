@@ -15,7 +15,7 @@ from av.container import InputContainer
 
 from indexer.errors import InputError, NotMediaError
 from indexer.limits import check_picture_size
-from indexer.media.decoding import Decoder, hardware_decoding, main_video
+from indexer.media.decoding import Decoder, frame_pixels, hardware_decoding, main_video
 from indexer.media.frame import Display, Frame
 from indexer.media.pages import as_video
 from indexer.media.timeline import Clock, frame_seconds, may_jump, with_times
@@ -67,12 +67,10 @@ def open_video(path: Path, gpu: bool = False) -> Iterator[tuple[InputContainer, 
     probing = {"skip_frame": "all"} if path.suffix.lower() in (".mp4", ".mov") else {}
     name = f"file:{as_video(path)}"  # The prefix keeps a name with a colon from being taken for a protocol.
     try:
-        with av.open(
-            name, "r", None, probing, options, metadata_errors="replace", hwaccel=hardware_decoding(gpu)
-        ) as container:
+        with av.open(name, "r", None, probing, options, hwaccel=hardware_decoding(gpu)) as container:
             if (stream := main_video(container)) is None:
                 raise NotMediaError(f"{path}: it has no video that can be decoded.")
-            check_picture_size(stream.width, stream.height, str(path))
+            check_picture_size(stream.codec_context.width, stream.codec_context.height, str(path))
             yield container, stream
     except av.FFmpegError as error:
         raise NotMediaError(f"{path}: not a video or picture that can be read.") from error
@@ -96,7 +94,7 @@ def declared_duration(container: InputContainer, stream: av.VideoStream) -> floa
             3600 * int(hours)
             + 60 * int(rest[:2])
             + float(rest[3:])
-            - float((stream.start_time or 0) * (stream.time_base or 0))
+            - float((stream.start_time or 0) * stream.time_base)
         )
     except ValueError:
         return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
@@ -104,7 +102,7 @@ def declared_duration(container: InputContainer, stream: av.VideoStream) -> floa
 
 def plan(path: Path, container: InputContainer, stream: av.VideoStream) -> Plan:
     """Unless a video is too short to cut, its packets are read to the end."""
-    rate, duration = stream.width * stream.height / frame_seconds(stream), declared_duration(container, stream)
+    rate, duration = frame_pixels(stream) / frame_seconds(stream), declared_duration(container, stream)
     if 0 < duration < min(SEGMENTS) and not may_jump(container):
         return Plan((Segment(),), duration, rate)
     keys, first, last = _scan(container, stream)
@@ -233,7 +231,7 @@ def _timed(
             yield start, end, frame, display
         if display is None and entry is None:
             raise InputError(f"{path}: none of its frames can be decoded.")
-        promised = declared_duration(container, stream) + float((stream.start_time or 0) * (stream.time_base or 0))
+        promised = declared_duration(container, stream) + float((stream.start_time or 0) * stream.time_base)
         reel.damaged |= decoder.damaged or (not jumps and end < promised - 1)
 
 

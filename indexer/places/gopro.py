@@ -50,7 +50,7 @@ def fixes(container: InputContainer) -> list[Fix] | None:
     with suppress(av.FFmpegError):
         container.seek(0)
         for packet in container.demux(telemetry[0]):
-            time = float((packet.pts or 0) * (packet.time_base or 0))
+            time = float((packet.pts or 0) * packet.time_base)
             for stream in _streams(bytes(packet)):
                 for key in _SAMPLES.keys() & stream.keys():
                     listened = True
