@@ -90,7 +90,7 @@ class Builtin:
 def _crowded(reading: Reading) -> bool:
     """A line that is nearly all doubt is illegible at any width."""
     doubts = reading.evidence.probabilities[:, 0] < 0.7
-    if len(reading.text) <= 0.28 * len(doubts) or doubts.mean() >= 0.2:
+    if len(reading.text) <= 0.28 * len(doubts) or doubts.mean() >= 0.35:
         return False
     spaces = np.convolve(reading.evidence.spaces, np.ones(3), "same")
     gaps = spaces[reading.evidence.spaces > 0.1]

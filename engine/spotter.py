@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.crops import resize
+from engine.framings import HOPELESS
 from engine.geometry import Picture, Quad, bounds, edges_of, join_lines, size
 from engine.model import Care, Model, Region
-from engine.words import SURE, Spotting, read_regions, without_overlaps
+from engine.words import SURE, Spotting, lying_on, read_regions, with_second_look
 
 SMALL_PICTURE = 300_000  # Pixels. Below this the whole picture is also looked at enlarged.
 SMALL_TEXT = 16
@@ -27,7 +28,7 @@ def detect_in(
 def spot(model: Model, picture: Picture) -> list[Spotting]:
     """Every word of a still picture, with a second, closer look where text is small and doubtful."""
     height, width = picture.shape[:2]
-    words = read_regions(model, picture, model.detect(picture, Care.THOROUGH))
+    words = _read_with_care(model, picture, model.detect(picture, Care.THOROUGH))
     closer: list[Region] = []
     if height * width < SMALL_PICTURE:
         closer = detect_in(model, picture, (0, 0, width, height), 2)
@@ -40,7 +41,19 @@ def spot(model: Model, picture: Picture) -> list[Spotting]:
                 found = detect_in(model, picture, windows[-1], 2)
                 closer += (region for region in found if within(edges_of(region.quad), windows[-1], 4, picture))
     closer = [region for region in closer if size(region.quad)[1] < 2 * SMALL_TEXT]
-    return without_overlaps(words + read_regions(model, picture, closer))
+    return with_second_look(words, _read_with_care(model, picture, closer))
+
+
+def _read_with_care(model: Model, picture: Picture, regions: Sequence[Region]) -> list[Spotting]:
+    """A doubtful word that spans several of the detector's boxes may be several words, so each box is read alone."""
+    words = read_regions(model, picture, regions)
+    boxes = [Region((quad,), (score,)) for line in regions for quad, score in zip(line.boxes, line.scores, strict=True)]
+    edges, apart = bounds(quads := [box.boxes[0] for box in boxes]), []
+    for word in words if model.reconsiders else ():
+        doubtful = HOPELESS < word.confidence < SURE and len(word.reading.term) > 3
+        if doubtful and len(spanned := lying_on(word.quad, quads, edges)) > 1:
+            apart += [boxes[number] for number in spanned]
+    return with_second_look(words, read_regions(model, picture, apart))
 
 
 def _is_small(word: Spotting) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.crops import rectify, with_margin
 from engine.geometry import Picture, Quad, bounds, direction, is_steep, line_around, overlap, part, size
@@ -59,15 +60,36 @@ def _worth(word: Spotting) -> float:
     return word.confidence * (len(word.reading.term) + 0.01) ** 0.7 + word.belief / 1000
 
 
+def _touching(edges: NDArray[np.float32], own: NDArray[np.float32]) -> NDArray[np.bool_]:
+    return np.asarray(((edges[:, :2] < own[2:]) & (edges[:, 2:] > own[:2])).all(1))
+
+
+def lying_on(quad: Quad, others: Sequence[Quad], edges: NDArray[np.float32]) -> list[int]:
+    """The numbers of the others that share most of their place with it. `edges` are their bounds."""
+    near = np.flatnonzero(_touching(edges, bounds([quad])[0])).tolist()
+    return [number for number in near if overlap(quad, others[number]) > 0.5]
+
+
 def without_overlaps(words: list[Spotting]) -> list[Spotting]:
     """Where text was found twice, keep the surer and more complete reading."""
     words = sorted(words, key=_worth, reverse=True)
     edges = bounds([word.quad for word in words])
     kept = np.zeros(len(words), bool)
     for number, word in enumerate(words):
-        near = kept & (edges[:, :2] < edges[number, 2:]).all(1) & (edges[:, 2:] > edges[number, :2]).all(1)
+        near = kept & _touching(edges, edges[number])
         kept[number] = all(overlap(word.quad, words[other].quad) < 0.5 for other in np.flatnonzero(near))
     return [word for word, keep in zip(words, kept, strict=True) if keep]
+
+
+def with_second_look(words: list[Spotting], again: list[Spotting]) -> list[Spotting]:
+    """A doubtful word also gives way to several that the second look finds in its place, if each is surer."""
+    edges = bounds(quads := [other.quad for other in again])
+
+    def is_parted(word: Spotting) -> bool:
+        pieces = [again[number] for number in lying_on(word.quad, quads, edges)]
+        return len(pieces) > 1 and min(piece.confidence for piece in pieces) > word.confidence
+
+    return without_overlaps([word for word in words if word.confidence > SURE or not is_parted(word)] + again)
 
 
 def cut_words(model: Model, region: Region, reading: Reading) -> list[Spotting]:
