@@ -8,6 +8,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from engine.geometry import Quad, bounds, centre, direction, edges_of, overlap, size
+from engine.words import SURE
 from indexer.tracking.track import Track
 
 HIDDEN_SECONDS = 0.6  # A still word gone for longer is a new sighting when it returns.
@@ -68,6 +69,12 @@ def same_text(old: Track, new: Track) -> bool:
 def one_letter_off(first: str, second: str) -> bool:
     """In numbers and short words one letter is too much of the whole to be taken for a misreading."""
     return min(len(first), len(second)) > 3 and (first + second).isalpha() and Levenshtein.distance(first, second) == 1
+
+
+def is_lapse(between: Track, title: Track) -> bool:
+    """Whether a doubtful word that stood in a title's place, until the title came back, was that title misread."""
+    doubtful = title.is_title and between.start > title.start and between.best.confidence < SURE
+    return doubtful and one_letter_off(between.best.reading.term, title.best.reading.term)
 
 
 def spell_together(pieces: Sequence[Track], whole: Track) -> bool:

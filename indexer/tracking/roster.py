@@ -14,6 +14,7 @@ from indexer.tracking.association import (
     HIDDEN_SECONDS,
     UNSEEN_SECONDS,
     Nearby,
+    is_lapse,
     is_piece,
     one_letter_off,
     predecessor,
@@ -107,6 +108,8 @@ class Roster:
         for new, old in arrivals:
             if old and new.start - old.end <= (HIDDEN_SECONDS if old.still else self.patience):
                 self.lost.remove(old)
+                for between in missing.under(new.quad):
+                    between.withdrawn |= between not in taken and is_lapse(between, old)
                 self._resume(old, new)
             else:
                 self._displace(new, known, missing, taken)
