@@ -190,3 +190,14 @@ def test_a_word_first_seen_in_haste_ends_when_it_leaves_a_blank_ground(tracked):
 
     found = tracked([Caption("HARBOR", 1, 1.4, (500, 620))], 3.5, size=(1280, 720), ground=ground)
     assert spans(found) == [("HARBOR", 1, 1.4)]
+
+
+def test_a_title_that_the_detector_loses_at_a_cut_is_read_in_its_place(tracked, spotter, monkeypatch):
+    def ground(time):
+        return np.full((360, 640, 3), 60 if time < 2 else 230, np.uint8)
+
+    def detect_in_the_dark(picture, care, detect=spotter.model.detect):
+        return detect(picture, care) if picture.mean() < 128 else []
+
+    monkeypatch.setattr(spotter.model, "detect", detect_in_the_dark)
+    assert spans(tracked([Caption("HARBOR", 1, 3.2)], 4, ground=ground)) == [("HARBOR", 1, 3.2)]

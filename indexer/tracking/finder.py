@@ -1,12 +1,13 @@
 """Running the detector on parts of a frame, and the reader on what is not yet known."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from engine.geometry import Picture, edges_of, overlap, size
+from engine.geometry import Picture, bounds, edges_of, overlap, size
 from engine.model import Care, Model, Region
 from engine.spotter import detect_in, within
-from engine.words import SURE, Spotting
+from engine.words import SURE, Spotting, lying_on, read_regions
+from indexer.media.frame import Frame
 from indexer.tracking.association import Nearby, spans
 from indexer.tracking.track import Track
 from indexer.tracking.windows import CONTEXT, Window, around
@@ -17,6 +18,7 @@ LARGE_AREA = 1_300_000  # Pixels. More than this in motion is detected at a smal
 # one in twenty below the second. Text in motion must meet the second, as it will be seen again.
 WORTH_READING = {False: (0.6, 6), True: (0.72, 8)}
 HOPELESS, PLAINLY_TEXT = 0.05, 0.85  # A confidence, and a belief.
+FAINT = 0.3  # With less than this share of its strokes left, a word has gone.
 MOST_TRIES = 3  # Readings of a doubtful word that looks no different.
 
 
@@ -58,6 +60,19 @@ def _inside(regions: Sequence[Region], window: Window, picture: Picture) -> list
         for region in regions
         for run in _runs(region, [within(edges_of(quad), window, 2, picture) for quad in region.boxes])
     ]
+
+
+def overlooked(
+    model: Model, frame: Frame, picture: Picture, doubted: Iterable[Track], words: Sequence[Spotting]
+) -> list[Spotting]:
+    """Titles that the detector has lost against a new ground, but that still read the same in their places."""
+    titles = [track for track in doubted if track.is_title and track.appearance.remains(frame, track.shift) > FAINT]
+    edges, again = bounds(quads := [word.quad for word in words]), []
+    for title in titles:
+        if not lying_on(title.quad, quads, edges):
+            read = read_regions(model, picture, [Region((title.quad,), (title.best.belief,))])
+            again += (word for word in read if word.reading.term == title.best.reading.term and word.confidence > SURE)
+    return again
 
 
 def promising(region: Region, moving: bool) -> bool:

@@ -171,7 +171,8 @@ class Roster:
             olds = titles.under(new.quad)
             alike = len(olds) == 1 and spans([new], olds[0].quad)
             clear = alike and min(olds[0].best.confidence, new.best.confidence) > CLEAR
-            if not spans(olds, new.quad) or clear:
+            same = alike and olds[0].best.reading.term == new.best.reading.term
+            if not same and (clear or not spans(olds, new.quad)):
                 others.append(new)
                 standing = [old for old in standing if old not in olds]
             elif alike:

@@ -91,6 +91,7 @@ class Tracker:
         windows = [(0, 0, *self.size)] if afresh else windows_around(blocks, change.block_pixels, *self.size)
         if windows:
             words = self._spot(picture := frame.rgb(), windows, blocks, known, disturbed, afresh)
+            words += finder.overlooked(self.model, frame, picture, roster.doubted, words)
             roster.update(words, known, picture)
         else:
             roster.update([], known, None)
