@@ -47,13 +47,15 @@ def spot(model: Model, picture: Picture) -> list[Spotting]:
 def _read_with_care(model: Model, picture: Picture, regions: Sequence[Region]) -> list[Spotting]:
     """A doubtful word that spans several of the detector's boxes may be several words, so each box is read alone."""
     words = read_regions(model, picture, regions)
+    if not model.reconsiders:
+        return words
     boxes = [Region((quad,), (score,)) for line in regions for quad, score in zip(line.boxes, line.scores, strict=True)]
     edges, apart = bounds(quads := [box.boxes[0] for box in boxes]), []
-    for word in words if model.reconsiders else ():
+    for word in words:
         doubtful = HOPELESS < word.confidence < SURE and len(word.reading.term) > 3
         if doubtful and len(spanned := lying_on(word.quad, quads, edges)) > 1:
             apart += [boxes[number] for number in spanned]
-    return with_second_look(words, read_regions(model, picture, apart))
+    return with_second_look(words, read_regions(model, picture, apart)) if apart else words
 
 
 def _is_small(word: Spotting) -> bool:

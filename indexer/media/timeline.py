@@ -29,7 +29,6 @@ class Clock:
     def steady(
         self, packets: Iterable[av.Packet[av.VideoStream]], stream: av.VideoStream, jumps: bool
     ) -> Iterator[av.Packet[av.VideoStream]]:
-        assert stream.time_base
         second = 1 / stream.time_base
         usual = max(1, round(frame_seconds(stream) * second))
         for packet in packets:

@@ -141,7 +141,6 @@ def key_frame_before(path: Path, time: float) -> Entry | None:
 
 def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[Cuts, float, float]:
     """Read through the packets without decoding: the later key frames, a second or more apart, and the time spanned."""
-    assert stream.time_base
     tick, clock, keys = float(stream.time_base), Clock(), {}
     due, first, last = None, math.inf, 0.0
     for number, packet in enumerate(clock.steady(_packets(container, stream), stream, may_jump(container))):
@@ -198,7 +197,7 @@ def _from_entry(
         if container.format.name in ("mpegts", "mpeg"):
             container.seek(position, unsupported_byte_offset=True)
         else:
-            container.seek(entry.ticks - round(1 / (stream.time_base or 1)), stream=stream)
+            container.seek(entry.ticks - round(1 / stream.time_base), stream=stream)
     except av.FFmpegError:
         return None
     packets = dropwhile(lambda packet: packet.pos is None or packet.pos < position, _packets(container, stream))
