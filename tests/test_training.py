@@ -1,23 +1,35 @@
 import json
+import shutil
 import subprocess
 import sys
 from collections import Counter
+from itertools import islice
 from random import Random
 
+import cv2
 import numpy as np
 import pytest
 import torch
 from footage import Caption, box_of, picture, write_clip
 from PIL.ImageFilter import GaussianBlur
+from torch.nn import Linear
 
 import indexer
 from engine.builtin import WEIGHTS
+from engine.cores import UNIT_HEIGHT
 from engine.geometry import box
-from engine.training import kit, typefaces
+from engine.networks.deployed import deployed
+from engine.training import kit, targets, typefaces
 from engine.training.corpus import pack
+from engine.training.distortions import distorted_scenes
+from engine.training.echo import echoing
+from engine.training.labelled import Label
 from engine.training.lines import Line
-from engine.training.materials import Materials
+from engine.training.loop import Progress, save
+from engine.training.losses import line_losses
+from engine.training.materials import Batches, Materials
 from engine.training.recipe import data_sets
+from engine.training.scenes import SceneBatch
 from engine.training.sieve import sifted
 
 ABSENT = ["av", "openvino", "onnx", "rapidfuzz", "fontTools", "wordfreq", "loky", "yaml", "typer"]
@@ -71,6 +83,40 @@ def test_the_sieve_keeps_hard_lines_and_few_easy_ones(spotter):
     assert 0 < kept["HARBOR"] < kept["Quizzically"] < kept["HARBOUR"] == 100
 
 
+def test_distorted_targets_still_describe_their_pictures():
+    torch.manual_seed(0)
+    outline = box(50, 100, 170, 124)
+    pixels = cv2.fillPoly(np.zeros((224, 224, 3), np.uint8), [outline.astype(np.int32)], (255, 255, 255))
+    planes = targets.targets([Label("WORD", outline)], 224)
+    batch = distorted_scenes(SceneBatch(*(torch.as_tensor(np.stack([part] * 40)) for part in (pixels, planes))))
+    for pixels, planes in zip(batch.pixels.numpy(), batch.targets.numpy(), strict=True):
+        y, x = np.nonzero(pixels.mean(2) > (pixels.mean(2).max() + pixels.mean(2).min()) / 2)
+        spreads, ways = np.linalg.eigh(np.cov(x, y))
+        core = planes[:, round(y.mean() / 2), round(x.mean() / 2)]
+        assert core[targets.CORE] > 0.9
+        assert UNIT_HEIGHT * np.exp(core[targets.HEIGHT]) == pytest.approx(np.sqrt(12 * spreads[0]), rel=0.1)
+        assert core[targets.SINE] == pytest.approx(2 * ways[:, 1].prod(), abs=0.04)
+
+
+def test_echoed_lines_differ_and_still_spell_their_labels(tmp_path, labelled):
+    torch.manual_seed(0)
+    materials, cpu = Materials.gather(data_sets(None, [labelled]), tmp_path / "work"), torch.device("cpu")
+    with echoing(Batches(materials, "reader", seed=0), cpu, makers=1) as echoes:
+        batches = list(islice(echoes, 4))
+    assert len({float(batch.pixels.abs().sum()) for batch in batches}) == 4
+    reader = deployed("reader", WEIGHTS / "reader.pt").network
+    assert all(line_losses(reader(batch.pixels).log_softmax(-1), batch).median() < 1 for batch in batches)
+
+
+@pytest.mark.parametrize(
+    "spoil", [lambda path: path.write_text("text"), lambda path: save(path, Linear(1, 1), Progress())]
+)
+def test_weights_that_do_not_fit_are_named(tmp_path, spoil):
+    spoil(shutil.copytree(WEIGHTS, tmp_path / "model") / "reader.pt")
+    with pytest.raises(indexer.EngineError, match=r"reader\.pt is damaged, or is from another version"):
+        indexer.Spotter(tmp_path / "model", device="torch")
+
+
 def test_clear_frames_label_blurred_ones(tmp_path, index, seen, spotter):
     blurs = iter([0] * 26 + [5] * 5 + [6] * 5)  # From 1 s to 1.4 s. The first picture is only measured.
     clip = write_clip(
@@ -88,8 +134,19 @@ def test_clear_frames_label_blurred_ones(tmp_path, index, seen, spotter):
 
 @pytest.mark.parametrize("network", ["reader", "detector"])
 def test_the_kit_trains_and_resumes_on_a_bare_machine(tmp_path, labelled, network):
-    kit.pack(Materials.gather(data_sets(None, [labelled]), tmp_path / "work"), network, tmp_path / "kit", megabytes=5)
-    arguments = ["--kit", tmp_path / "kit", "train", "--minutes", "0.002", "--decay", "0", "--output", tmp_path]
+    kit.pack(Materials.gather(data_sets(None, [labelled]), tmp_path / "work"), tmp_path / "kit")
+    arguments = [
+        "--kit",
+        tmp_path / "kit",
+        "train",
+        network,
+        "--minutes",
+        "0.002",
+        "--decay",
+        "0",
+        "--output",
+        tmp_path,
+    ]
     counts = []
     for _ in range(2):
         subprocess.run(

@@ -1,10 +1,13 @@
 """The networks as every runtime runs them: raw pixels in, and no more out than is needed."""
 
+from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from engine.errors import EngineError
 from engine.networks.detector import Detector
 from engine.networks.reader import Reader
 
@@ -36,7 +39,17 @@ class DeployedReader(Deployed):
         return torch.stack([probabilities, classes.float()], 1)
 
 
+def restore(network: nn.Module, checkpoint: Path) -> dict[str, Any]:
+    """Load a checkpoint's weights into the network. Returns what else the file holds."""
+    content = BytesIO(checkpoint.read_bytes())
+    try:
+        saved = torch.load(content, "cpu", weights_only=True)
+        network.load_state_dict(saved.pop("weights"))
+    except Exception as error:  # Unpickling has no error type of its own.
+        raise EngineError(f"{checkpoint} is damaged, or is from another version. Train the model again.") from error
+    return saved
+
+
 def deployed(name: str, checkpoint: Path) -> Deployed:
-    network = NETWORKS[name]()
-    network.load_state_dict(torch.load(checkpoint, "cpu", weights_only=True)["weights"])
+    restore(network := NETWORKS[name](), checkpoint)
     return (DeployedDetector if name == "detector" else DeployedReader)(network).eval().requires_grad_(False)

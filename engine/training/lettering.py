@@ -27,11 +27,12 @@ class Signwriter:
             return self.dice.choice(self.monospaced)
         return self.dice.choices(self.faces, cum_weights=self.popularity)[0]
 
-    def write(self, face: Typeface, words: int) -> tuple[Lettering, list[str]]:
+    def write(self, face: Typeface, words: int, spoken: bool = False) -> tuple[Lettering, list[str]]:
         """A line, and the label of each of its words."""
         dice, text = self.dice, ""
         while not any(map(str.isalnum, text)):
-            text = "".join(c for c in self.phrases.line(words, typed=face.monospaced) if c in face.glyphs)
+            line = self.phrases.speech(words + 1) if spoken else self.phrases.line(words, typed=face.monospaced)
+            text = "".join(c for c in line if c in face.glyphs)
         if face.capitals_only:
             text = "".join(c for c in text.upper() if c in face.glyphs)
         spacing = dice.uniform(*dice.choices([(-0.04, 0.04), (0, 0.15), (0.1, 0.5)], [80, 16, 4])[0])

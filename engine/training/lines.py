@@ -9,15 +9,18 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.alphabet import ALPHABET
 from engine.crops import LINE_HEIGHT, normalise, reading_width, resize, warp
-from engine.geometry import Quad, box, size
+from engine.folding import fold
+from engine.geometry import Quad, box, enclose, size
 from engine.training.corpus import Crop, PackedSet
 from engine.training.damage import Pixels, damaged, noisy, smooth_field
 from engine.training.painting import Painter
 from engine.training.typefaces import EM, Lettering
 
 WIDEST = 304
-SUBTITLE_SHARE = 0.27
+SUBTITLE_SHARE = 0.2
+CLASSES = {character: number for number, character in enumerate(ALPHABET, 1)}
 
 
 class Line(NamedTuple):
@@ -29,14 +32,19 @@ class Line(NamedTuple):
 
 class LineBatch(NamedTuple):
     pixels: NDArray[np.float32]
-    texts: list[str]
-    exact: list[bool]
-    weights: list[float]
+    classes: NDArray[np.int64]  # Each line's characters, then zeros. Those of an inexact label are folded.
+    exact: NDArray[np.bool_]
+    weights: NDArray[np.float32]
 
     @classmethod
     def of(cls, lines: Sequence[Line]) -> "LineBatch":
-        greys, texts, exact, weights = map(list, zip(*lines, strict=True))
-        return cls(np.stack([normalise(grey) for grey in greys])[:, None], texts, exact, weights)
+        greys, _, exact, weights = zip(*lines, strict=True)
+        texts = [line.text if line.exact else fold(line.text) for line in lines]
+        classes = np.zeros((len(lines), max(1, *map(len, texts))), np.int64)
+        for row, text in zip(classes, texts, strict=True):
+            row[: len(text)] = [CLASSES[character] for character in text]
+        pixels = np.stack([normalise(grey) for grey in greys])[:, None]
+        return cls(pixels, classes, np.array(exact), np.array(weights, np.float32))
 
 
 def of_one_width(lines: Iterator[Line], pixels_wide: int) -> Iterator[list[Line]]:
@@ -77,6 +85,13 @@ def _framed(quad: Quad, dice: Random, looseness: float) -> tuple[Quad, int]:
     return framed, reading_width(length / height * dice.lognormvariate(0, 0.16))
 
 
+def _askew(quad: Quad, dice: Random) -> Quad:
+    """The box around a word that does not run along its sides."""
+    length, height = size(quad)
+    angle = dice.uniform(-1, 1) * min(0.55, 1.2 * height / length)
+    return enclose(quad, np.array([np.cos(angle), np.sin(angle)], np.float32))
+
+
 class Lines:
     def __init__(self, sets: Sequence[PackedSet], painter: Painter) -> None:
         self.sets = [packed for packed in sets if packed.about.reading and packed.training.crops]
@@ -113,7 +128,7 @@ class Lines:
         if kind < 0.02:
             return Line(damaged(painter.patch(reading_width(dice.uniform(1, 4))), dice, 0.3), "")
         if kind > 1 - SUBTITLE_SHARE:
-            ink, quad, text = self._among_neighbours(dice.choice([2, 2, 3]))
+            ink, quad, text = self._among_neighbours(dice.choice([2, 2, 3]), spoken=dice.random() < 0.4)
             return Line(damaged(painter.subtitle(ink, *_framed(quad, dice, -0.06)), dice, 0.6), text)
         if kind < 0.03 and self.writer.foreign:
             ink, quad, text = (lettering := self.writer.write_foreign()).ink, box(*lettering.boxes[0]), ""
@@ -126,7 +141,8 @@ class Lines:
             self._rule(ink, quad)
         if bent:
             ink, quad = self._bent(ink, quad, 1.2)
-        frame, width = _framed(quad, dice, dice.choice([-0.06, -0.06, 0, 0, 0, 0.15, 0.3]))
+        area = _askew(quad, dice) if dice.random() < 0.06 else quad
+        frame, width = _framed(area, dice, dice.choice([-0.06, -0.06, 0, 0, 0, 0.15, 0.3]) * (area is quad))
         grey = self._obstructed((painter.two_toned if dice.random() < 0.04 else painter.sign)(ink, frame, width))
         if dice.random() < 0.2:
             grey = self._wobbled(grey)
@@ -163,11 +179,11 @@ class Lines:
             cv2.line(grey, ends[0], ends[1], self.dice.uniform(0, 255), self.dice.randint(1, 3))
         return grey
 
-    def _among_neighbours(self, count: int) -> tuple[Pixels, Quad, str]:
+    def _among_neighbours(self, count: int, spoken: bool = False) -> tuple[Pixels, Quad, str]:
         """Words to read, with pieces of the words before, after, above and below them."""
         dice, writer, face = self.dice, self.writer, self.writer.typeface()
         before, after = (int(dice.random() < 0.2) for _ in range(2))
-        lettering, words = writer.write(face, before + count + after)
+        lettering, words = writer.write(face, before + count + after, spoken)
         chosen = slice(before, len(words) - after) if len(words) > before + after else slice(None)
         boxes = np.array(lettering.boxes[chosen])
         (left, top), (right, bottom) = boxes[:, :2].min(0), boxes[:, 2:].max(0)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from engine.networks.deployed import restore
 from engine.training.muon import Muon
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,8 @@ SAVE_SECONDS = 120
 @dataclass
 class Progress:
     samples: int = 0
-    core_hours: float = 0
+    core_hours: float = 0  # Of training on a processor.
+    gpu_hours: float = 0
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,7 @@ def save(path: Path, network: nn.Module, progress: Progress) -> None:
 
 
 def load(path: Path, network: nn.Module) -> Progress:
-    saved = torch.load(path, "cpu", weights_only=True)
-    network.load_state_dict(saved.pop("weights"))
-    return Progress(**saved)
+    return Progress(**restore(network, path))
 
 
 @contextmanager
@@ -103,12 +103,15 @@ def fit(
         progress.samples += len(batch.pixels)
         losses.append(loss.detach())
         if not left or time.monotonic() - saved > SAVE_SECONDS:
-            progress.core_hours += (time.process_time() - clock) / 3600
+            if device.type == "cuda":
+                progress.gpu_hours += (time.monotonic() - saved) / 3600
+            else:
+                progress.core_hours += (time.process_time() - clock) / 3600
             if left >= schedule.decay:
                 save(resume, network, progress)
             save(best, average.module if step > 3000 else network, progress)
             log.info(
-                "%s: loss %.3f after %d samples and %.2f core-hours",
+                "%s: loss %.3f after %d samples, %.2f core-hours and %.2f GPU-hours",
                 resume.stem,
                 torch.stack(losses).mean(),
                 *vars(progress).values(),

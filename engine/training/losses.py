@@ -9,47 +9,37 @@ from torch.nn import functional
 from engine.alphabet import ALPHABET
 from engine.folding import fold
 from engine.training import targets
-from engine.training.lines import LineBatch
+from engine.training.lines import CLASSES, LineBatch
 from engine.training.scenes import SceneBatch
-
-_CLASSES = {character: number for number, character in enumerate(ALPHABET, 1)}
 
 
 @cache
 def _folding(device: torch.device) -> Tensor:
     """(classes, classes): moves each letter's probability to its plain lower case, and the rest to the blank."""
-    return torch.eye(len(ALPHABET) + 1, device=device)[[0] + [_CLASSES.get(fold(c)[:1], 0) for c in ALPHABET]]
+    return torch.eye(len(ALPHABET) + 1, device=device)[[0] + [CLASSES.get(fold(c)[:1], 0) for c in ALPHABET]]
 
 
 def line_losses(logs: Tensor, batch: LineBatch) -> Tensor:
     """CTC on (lines, columns, classes). Where labels lack case, spaces or punctuation, any of those is right."""
     device = logs.device
-    loose = ~torch.tensor(batch.exact, device=device)
+    classes, exact = (torch.as_tensor(part, device=device) for part in (batch.classes, batch.exact))
     with torch.autocast(device.type, enabled=False):
-        logs = logs.index_put((loose,), (logs[loose].exp() @ _folding(device) + 1e-12).log())
-    texts = [text if exact else fold(text) for text, exact in zip(batch.texts, batch.exact, strict=True)]
-    wanted = torch.tensor([_CLASSES[c] for text in texts for c in text], dtype=torch.long, device=device)
-    lengths = torch.tensor(list(map(len, texts)))
-    return functional.ctc_loss(
-        logs.transpose(0, 1),
-        wanted,
-        torch.full_like(lengths, logs.shape[1]),
-        lengths,
-        reduction="none",
-        zero_infinity=True,
-    )
+        logs = logs.where(exact[:, None, None], (logs.exp() @ _folding(device) + 1e-12).log())
+    lengths = classes.count_nonzero(1).cpu()
+    columns = torch.full_like(lengths, logs.shape[1])
+    return functional.ctc_loss(logs.transpose(0, 1), classes, columns, lengths, reduction="none", zero_infinity=True)
 
 
 def reading_loss(reader: nn.Module, batch: LineBatch, device: torch.device) -> Tensor:
-    logs = reader(torch.as_tensor(batch.pixels).to(device, non_blocking=True)).float().log_softmax(-1)
+    logs = reader(torch.as_tensor(batch.pixels, device=device)).float().log_softmax(-1)
     # Illegible and mislabelled lines lose the most: past a few nats a line counts for less and less.
     losses = 8 * torch.log1p(line_losses(logs, batch) / 8)
-    return (losses * torch.tensor(batch.weights, device=device)).sum() * 32 / logs[..., 0].numel()
+    return (losses * torch.as_tensor(batch.weights, device=device)).sum() * 32 / logs[..., 0].numel()
 
 
 def detecting_loss(detector: nn.Module, batch: SceneBatch, device: torch.device) -> Tensor:
-    maps = detector(torch.as_tensor(batch.pixels).to(device, non_blocking=True).permute(0, 3, 1, 2).float()).float()
-    wanted = torch.as_tensor(batch.targets).to(device, non_blocking=True)
+    maps = detector(torch.as_tensor(batch.pixels, device=device).permute(0, 3, 1, 2).float()).float()
+    wanted = torch.as_tensor(batch.targets, device=device)
     core, weight = wanted[:, targets.CORE], wanted[:, targets.WEIGHT]
     logits = functional.pixel_shuffle(maps[:, :4], 2)[:, 0]
     found = logits.sigmoid()

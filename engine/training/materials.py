@@ -17,9 +17,9 @@ from engine.training.phrases import vocabularies
 from engine.training.scenes import SceneBatch, Scenes
 from engine.training.typefaces import Typeface, installed_typefaces
 
-REAL_SHARE = 0.55
+REAL_SHARE = 0.45
 LINE_PIXELS, SCENES = 10240, 16  # A batch on a processor. A GPU's is `GPU_FACTOR` times as large.
-GPU_FACTOR = 6
+GPU_FACTOR = 12
 Sifting = Callable[[Iterator[Line], Random], Iterator[Line]]
 
 
@@ -55,4 +55,4 @@ class Batches(torch.utils.data.IterableDataset[LineBatch | SceneBatch]):
             lines = Lines(materials.sets, Painter(materials.patches, writer)).endless(REAL_SHARE)
             lines = self.sieve(lines, dice) if self.sieve else lines
             return map(LineBatch.of, of_one_width(lines, LINE_PIXELS * self.factor))
-        return Scenes(materials.sets, writer, dice).batches(SCENES * self.factor)
+        return Scenes(materials.sets, writer, dice).batches(SCENES * self.factor, twice=self.factor == 1)

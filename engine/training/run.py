@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 import torch
 
 from engine.networks.deployed import NETWORKS
 from engine.training import loop
+from engine.training.echo import echoing
 from engine.training.losses import detecting_loss, reading_loss
 from engine.training.materials import GPU_FACTOR, Batches, Materials, Sifting
 
@@ -35,9 +37,9 @@ def train_network(
     torch.backends.cudnn.benchmark = True
     sifting = sieve(best, materials) if sieve and not gpu else None
     batches = Batches(materials, name, progress.samples, GPU_FACTOR if gpu else 1, sifting)
-    # Beside a GPU every core makes samples. A processor is better used making its own between steps.
-    makers = (os.cpu_count() or 2) - 1 if gpu else 0
-    loader = torch.utils.data.DataLoader(batches, batch_size=None, num_workers=makers, pin_memory=gpu)
     loss = reading_loss if name == "reader" else detecting_loss
-    loop.fit(network, iter(loader), loss, schedule, progress, resume, best, torch.device("cuda" if gpu else "cpu"))
+    device = torch.device("cuda" if gpu else "cpu")
+    # Beside a GPU the other cores make samples. A processor is better used making its own between steps.
+    with echoing(batches, device, max(1, (threads or os.cpu_count() or 1) - 1)) if gpu else nullcontext(batches) as fed:
+        loop.fit(network, iter(fed), loss, schedule, progress, resume, best, device)
     return best

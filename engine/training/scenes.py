@@ -33,8 +33,8 @@ class Scenes:
         self.shares = [packed.about.detecting for packed in self.sets]
         self.writer, self.dice = writer, dice
 
-    def batches(self, count: int) -> Iterator[SceneBatch]:
-        """Making a sample costs half as much as learning from it, so each is used again later, in other colours."""
+    def batches(self, count: int, twice: bool) -> Iterator[SceneBatch]:
+        """A processor makes a sample in half the time that it learns from it, so it uses each twice, in two colours."""
         earlier: list[tuple[Picture, NDArray[np.float32]]] = []
         while True:
             again = [earlier.pop(self.dice.randrange(len(earlier))) for _ in range(count // 2 * (len(earlier) > 1500))]
@@ -42,7 +42,7 @@ class Scenes:
                 (picture, targets(labels, SIDE))
                 for picture, labels in (self.sample() for _ in range(count - len(again)))
             ]
-            earlier += fresh
+            earlier += fresh if twice else []
             pictures, wanted = zip(*fresh, *again, strict=True)
             yield SceneBatch(np.stack([self._recoloured(picture) for picture in pictures]), np.stack(wanted))
 
@@ -138,8 +138,10 @@ class Scenes:
         turn[1] += turn[0] * (dice.gauss(0, 0.15) + math.sin(2 * angle) / 2 * dice.choice([0, 1])) * (angle != 0)
         origin = SIDE / 2 + np.array([dice.uniform(-0.6, 0.1), dice.uniform(-0.55, 0.35)]) * SIDE / scale @ turn
         pitch, style, paint, back = EM * dice.uniform(1.05, 1.7), dice.random(), self._colour(), self._colour()
+        if spoken := not angle and dice.random() < 0.2:
+            style, paint, back = dice.uniform(0, 0.36), np.full(3, dice.uniform(215, 255)), np.zeros(3)
         for row in range(dice.choice([1, 1, 2, 3, min(8, max(1, round(2.5 / scale)))])):
-            lettering, words = writer.write(face, dice.randint(1, min(7, max(2, round(2.2 / scale)))))
+            lettering, words = writer.write(face, dice.randint(1, min(7, max(2, round(2.2 / scale)))), spoken)
             shift = origin + np.array([-EM, row * pitch - EM]) @ turn
             outlines = [(box(*ink_box) @ turn + shift).astype(np.float32) for ink_box in lettering.boxes]
             whole = cv2.convexHull(np.concatenate(outlines))
