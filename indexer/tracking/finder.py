@@ -67,12 +67,14 @@ def overlooked(
 ) -> list[Spotting]:
     """Titles that the detector has lost against a new ground, but that still read the same in their places."""
     titles = [track for track in doubted if track.is_title and track.appearance.remains(frame, track.shift) > FAINT]
-    edges, again = bounds(quads := [word.quad for word in words]), []
-    for title in titles:
-        if not lying_on(title.quad, quads, edges):
-            read = read_regions(model, picture, [Region((title.quad,), (title.best.belief,))])
-            again += (word for word in read if word.reading.term == title.best.reading.term and word.confidence > SURE)
-    return again
+    edges = bounds(quads := [word.quad for word in words])
+    return [
+        word
+        for title in titles
+        if not lying_on(title.quad, quads, edges)
+        for word in read_regions(model, picture, [Region((title.quad,), (title.best.belief,))])
+        if word.reading.term == title.best.reading.term and word.confidence > SURE
+    ]
 
 
 def promising(region: Region, moving: bool) -> bool:
