@@ -49,8 +49,8 @@ PUBLIC_SETS = (
 )
 # From `indexer label`, and used where they exist. No figure may rest on a model's labels, so none is held out.
 MODEL_LABELLED_SETS = (
-    DataSet("model_labelled/posters", reading=17, exact=False, held_out=2**32),
-    DataSet("model_labelled/photos", reading=9, exact=False, held_out=2**32),
+    DataSet("model_labelled/posters", reading=24, exact=False, held_out=2**32),
+    DataSet("model_labelled/photos", reading=12, exact=False, held_out=2**32),
 )
 
 

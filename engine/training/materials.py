@@ -17,7 +17,7 @@ from engine.training.phrases import vocabularies
 from engine.training.scenes import SceneBatch, Scenes
 from engine.training.typefaces import Typeface, installed_typefaces
 
-REAL_SHARE = 0.45
+REAL_SHARE = 0.55
 LINE_PIXELS, SCENES = 10240, 16  # A batch on a processor. A GPU's is `GPU_FACTOR` times as large.
 GPU_FACTOR = 12
 Sifting = Callable[[Iterator[Line], Random], Iterator[Line]]
