@@ -86,3 +86,14 @@ def test_memory_stops_growing_with_the_shapes_that_were_seen():
     )
     before, after = map(int, subprocess.check_output([sys.executable, "-c", script]).split())
     assert after - before < 80
+
+
+def test_signals_still_arrive_after_models_were_dropped():
+    script = (
+        "import ctypes, gc, signal, indexer; stack = (ctypes.c_size_t * 3)()\n"
+        "spotters = [indexer.Spotter(device='cpu') for _ in range(3)]\n"
+        "while spotters: ctypes.CDLL(None).sigaltstack(None, stack); print(stack[0]); spotters.pop(0); gc.collect()\n"
+        "signal.signal(signal.SIGINT, lambda *_: print('arrived')); signal.raise_signal(signal.SIGINT)"
+    )
+    *stacks, last = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert len(set(stacks)) == 1 and last == "arrived"

@@ -17,7 +17,8 @@ from engine.runtimes.engine_cache import cache_folder, cached
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 import openvino
 
-__all__ = ["inspect", "load", "openvino"]
+# One for the process. Each Core sets a stack for signals, and freeing several out of order leaves a freed one in use.
+CORE = openvino.Core()
 KEPT_KERNELS = 1500  # Enough for about a hundred shapes of input, each of which holds a megabyte.
 
 
@@ -25,14 +26,13 @@ def _compiled(onnx: Path, threads: int) -> openvino.CompiledModel:
     # Full precision everywhere: left alone, some processors would use bfloat16 and read other words.
     settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
     settings["CPU_RUNTIME_CACHE_CAPACITY"] = KEPT_KERNELS
-    core = openvino.Core()
-    processor = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    processor = [CORE.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     return cached(
         cache_folder() / "openvino",
         (sha256(onnx.read_bytes()).hexdigest(), openvino.__version__, processor),
-        lambda: core.compile_model(onnx, "CPU", settings),
+        lambda: CORE.compile_model(onnx, "CPU", settings),
         lambda network, path: path.write_bytes(network.export_model().getvalue()),
-        lambda path: core.import_model(BytesIO(path.read_bytes()), "CPU", settings),
+        lambda path: CORE.import_model(BytesIO(path.read_bytes()), "CPU", settings),
         ".blob",
     )
 
@@ -58,7 +58,7 @@ def load(onnx: Path, device: Device) -> Network:
 def inspect(onnx: Path) -> tuple[list[int], dict[str, str]]:
     """The shape of a network's output, with -1 for what varies, and the file's metadata."""
     try:
-        model = openvino.Core().read_model(onnx)
+        model = CORE.read_model(onnx)
     except RuntimeError as error:
         raise EngineError(f"{onnx} is not a network that OpenVINO can run.") from error
     shape = [side.get_length() if side.is_static else -1 for side in model.outputs[0].partial_shape]

@@ -8,7 +8,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from engine.runtimes.openvino import openvino
+from engine.runtimes.openvino import CORE
 
 # Seven bits: without VNNI, products of pairs of 8-bit weights overflow their 16-bit sums.
 LARGEST_WEIGHT = 63
@@ -20,9 +20,8 @@ def _ranges(
     """What each of these tensors spans on the samples, the rarest extremes aside."""
     probed = onnx.ModelProto.FromString(model.SerializeToString())
     probed.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
-    core = openvino.Core()
-    network = core.compile_model(
-        core.read_model(probed.SerializeToString()), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
+    network = CORE.compile_model(
+        CORE.read_model(probed.SerializeToString()), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
     )
     spans = [[np.percentile(outputs[name], [0.001, 99.999]) for name in names] for outputs in map(network, batches)]
     return {name: (min(0, low), high) for name, (low, high) in zip(names, np.mean(spans, 0).tolist(), strict=True)}
