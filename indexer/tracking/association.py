@@ -77,6 +77,12 @@ def is_lapse(between: Track, title: Track) -> bool:
     return doubtful and one_letter_off(between.best.reading.term, title.best.reading.term)
 
 
+def has_specks(new: Track, title: Track) -> bool:
+    """Whether a doubtful reading is a sure title with a mark or two of its ground taken for letters."""
+    term, longer = title.best.reading.term, new.best.reading.term
+    return new.best.confidence < SURE < title.best.confidence and term in longer and 0 < len(longer) - len(term) < 3
+
+
 def spell_together(pieces: Sequence[Track], whole: Track) -> bool:
     """Whether two or more words are another one with spaces in it."""
     ordered = sorted(pieces, key=lambda piece: float(piece.quad[0] @ direction(whole.quad)))

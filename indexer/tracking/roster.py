@@ -14,6 +14,7 @@ from indexer.tracking.association import (
     HIDDEN_SECONDS,
     UNSEEN_SECONDS,
     Nearby,
+    has_specks,
     is_lapse,
     is_piece,
     one_letter_off,
@@ -169,6 +170,8 @@ class Roster:
         titles, others = Nearby(standing, frame.start), []
         for new in read:
             olds = titles.under(new.quad)
+            if any(has_specks(new, old) for old in olds):
+                continue
             alike = len(olds) == 1 and spans([new], olds[0].quad)
             clear = alike and min(olds[0].best.confidence, new.best.confidence) > CLEAR
             same = alike and olds[0].best.reading.term == new.best.reading.term
