@@ -141,6 +141,13 @@ def _crops(picture: Picture, example: Example) -> Iterator[Crop]:
                 yield from _cut(picture, line_around([words[i][0] for i in run]), " ".join(words[i][1] for i in run))
 
 
+def shrunk(picture: Picture, labels: Iterable[Label], scale: float) -> tuple[Picture, tuple[Label, ...]]:
+    """A scene at that scale, but never enlarged."""
+    scale = min(1, scale)
+    smaller = resize(picture, round(picture.shape[1] * scale), round(len(picture) * scale))
+    return smaller, tuple(Label(label.text, label.outline * scale) for label in labels)
+
+
 def cache(path: Path, value: object) -> None:
     (partial := path.with_suffix(".partial")).write_bytes(pickle.dumps(value))
     partial.replace(path)
@@ -162,12 +169,8 @@ def pack(about: DataSet, work: Path) -> PackedSet:
             if example.text is None and (
                 about.detecting or (part is validation and about.load is labelled.labelled_folder)
             ):
-                scale = min(1, LONGEST_SIDE / max(picture.shape))
-                np.save(
-                    folder / f"{number}.npy",
-                    resize(picture, round(picture.shape[1] * scale), round(len(picture) * scale)),
-                )
-                labels = tuple(Label(label.text, label.outline * scale) for label in example.labels)
+                smaller, labels = shrunk(picture, example.labels, LONGEST_SIDE / max(picture.shape))
+                np.save(folder / f"{number}.npy", smaller)
                 part.scenes.append(Scene(f"{number}.npy", labels))
         cache(listing, (training, validation))
     return PackedSet(about, folder, *pickle.loads(listing.read_bytes()))

@@ -15,6 +15,11 @@ def _between(like: Tensor, low: float, high: float, chance: float = 1) -> Tensor
     return (low + (high - low) * value) * (luck < chance)
 
 
+def _chosen(like: Tensor, chance: float) -> Tensor:
+    """(samples, 1, 1, 1): by that chance one, and else zero."""
+    return _between(like, 1, 1, chance)
+
+
 def _field(like: Tensor, channels: int, rows: int, columns: int) -> Tensor:
     """Values of about -1 to 1 that drift across each picture."""
     coarse = torch.randn(len(like), channels, rows, columns, device=like.device)
@@ -55,14 +60,14 @@ def distorted_lines(batch: Any) -> Any:
     lines = lines + _between(lines, -0.25, 0.25, 0.2) * lines.roll(1, 0).flip(2).roll(height // 3, 2)
     lines = lines + _between(lines, 0, 0.14, 0.3) * torch.randn_like(lines)
     deviation, mean = torch.std_mean(lines, (2, 3), keepdim=True)
-    scale = batch.pixels.std((2, 3), keepdim=True) / (deviation + 1e-6) * (1 + _between(lines, -2, -2, 0.04))
+    scale = batch.pixels.std((2, 3), keepdim=True) / (deviation + 1e-6) * (1 - 2 * _chosen(lines, 0.04))
     return batch._replace(pixels=(lines - mean) * scale)
 
 
 def distorted_scenes(batch: Any) -> Any:
     """A `SceneBatch` of tensors. What moves in from beyond a picture's edge has no weight."""
     pictures = batch.pixels.permute(0, 3, 1, 2).float() / 255
-    moved = _between(pictures, 1, 1, 0.7)
+    moved = _chosen(pictures, 0.7)
     growth, angle = moved * _between(pictures, -0.15, 0.25), moved * _between(pictures, -0.12, 0.12, 0.4)
     widening = (moved * _between(pictures, -0.12, 0.12)).exp()
     # By whole cells of the targets, so that those of a picture that is only shifted stay sharp.

@@ -20,11 +20,9 @@ from typing import Any, TypeVar
 import cv2
 import numpy as np
 
-from engine.crops import resize
 from engine.geometry import Picture, size
-from engine.training.corpus import Crop, PackedSet, Part, Scene, quad_of
+from engine.training.corpus import Crop, PackedSet, Part, Scene, quad_of, shrunk
 from engine.training.damage import Pixels
-from engine.training.labelled import Label
 from engine.training.loop import Schedule, show_progress
 from engine.training.materials import Materials
 from engine.training.run import train_network
@@ -58,9 +56,8 @@ def _small_crop(quality: int, crop: Crop) -> tuple[Any, ...]:
 def _small_scene(packed: PackedSet, scene: Scene) -> tuple[Any, ...]:
     picture = np.array(packed.picture(scene))
     smallest = min((size(quad_of(label))[1] for label in scene.labels if label.text), default=np.inf)
-    scale = min(1, max(SCENE_SIDE / max(picture.shape), SMALLEST_TEXT / max(smallest, 1)))
-    smaller = resize(picture, round(picture.shape[1] * scale), round(len(picture) * scale))
-    labels = tuple(Label(label.text, label.outline * np.float32(scale)) for label in scene.labels)
+    scale = max(SCENE_SIDE / max(picture.shape), SMALLEST_TEXT / max(smallest, 1))
+    smaller, labels = shrunk(picture, scene.labels, scale)
     return _encoded(smaller, 60), Scene(scene.name, labels)
 
 
