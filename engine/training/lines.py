@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from random import Random
 from typing import NamedTuple
 
@@ -23,28 +24,36 @@ SUBTITLE_SHARE = 0.2
 CLASSES = {character: number for number, character in enumerate(ALPHABET, 1)}
 
 
+class Spelling(IntEnum):
+    """How closely a label keeps to what is written."""
+
+    FOLDED = 0  # It may lack case, spaces and punctuation.
+    UNMARKED = 1  # It has no punctuation, and its maker may have left some out or parted words at it.
+    EXACT = 2
+
+
 class Line(NamedTuple):
     grey: Pixels
     text: str
-    exact: bool = True
+    spelling: Spelling = Spelling.EXACT
     weight: float = 1
 
 
 class LineBatch(NamedTuple):
     pixels: NDArray[np.float32]
-    classes: NDArray[np.int64]  # Each line's characters, then zeros. Those of an inexact label are folded.
-    exact: NDArray[np.bool_]
+    classes: NDArray[np.int64]  # Each line's characters, then zeros.
+    spellings: NDArray[np.int64]
     weights: NDArray[np.float32]
 
     @classmethod
     def of(cls, lines: Sequence[Line]) -> "LineBatch":
-        greys, _, exact, weights = zip(*lines, strict=True)
-        texts = [line.text if line.exact else fold(line.text) for line in lines]
+        greys, _, spellings, weights = zip(*lines, strict=True)
+        texts = [fold(line.text) if line.spelling is Spelling.FOLDED else line.text for line in lines]
         classes = np.zeros((len(lines), max(1, *map(len, texts))), np.int64)
         for row, text in zip(classes, texts, strict=True):
             row[: len(text)] = [CLASSES[character] for character in text]
         pixels = np.stack([normalise(grey) for grey in greys])[:, None]
-        return cls(pixels, classes, np.array(exact), np.array(weights, np.float32))
+        return cls(pixels, classes, np.array(spellings, np.int64), np.array(weights, np.float32))
 
 
 def of_one_width(lines: Iterator[Line], pixels_wide: int) -> Iterator[list[Line]]:
@@ -121,7 +130,9 @@ class Lines:
         grey = self._obstructed(grey)
         if dice.random() < (0.7 if len(crop.grey) > 36 else 0.25):
             grey = damaged(grey, dice, 0.3 if len(crop.grey) > 50 else 0.38)
-        return Line(grey, crop.text, packed.about.exact)
+        if not packed.about.exact:
+            return Line(grey, crop.text, Spelling.FOLDED)
+        return Line(grey, crop.text, Spelling.UNMARKED if crop.text.replace(" ", "").isalnum() else Spelling.EXACT)
 
     def generated(self) -> Line:
         dice, kind, painter = self.dice, self.dice.random(), self.painter
@@ -143,7 +154,8 @@ class Lines:
             ink, quad = self._bent(ink, quad, 1.2)
         area = _askew(quad, dice) if dice.random() < 0.06 else quad
         frame, width = _framed(area, dice, dice.choice([-0.06, -0.06, 0, 0, 0, 0.15, 0.3]) * (area is quad))
-        grey = self._obstructed((painter.two_toned if dice.random() < 0.04 else painter.sign)(ink, frame, width))
+        (paint,) = dice.choices([painter.sign, painter.two_toned, painter.watermark], [92, 4, 4])
+        grey = self._obstructed(paint(ink, frame, width))
         if dice.random() < 0.2:
             grey = self._wobbled(grey)
         return Line(damaged(grey, dice, min(0.6, 0.23 * size(frame)[1] / size(quad)[1])), text)

@@ -14,17 +14,21 @@ from engine.training.scenes import SceneBatch
 
 
 @cache
-def _folding(device: torch.device) -> Tensor:
-    """(classes, classes): moves each letter's probability to its plain lower case, and the rest to the blank."""
-    return torch.eye(len(ALPHABET) + 1, device=device)[[0] + [CLASSES.get(fold(c)[:1], 0) for c in ALPHABET]]
+def _respellings(device: torch.device) -> Tensor:
+    """(spellings, classes, classes): what a label of each `Spelling` has where a class is written. 0 is the blank."""
+    exact = torch.eye(len(ALPHABET) + 1, device=device)
+    folded = exact[[0] + [CLASSES.get(fold(c)[:1], 0) for c in ALPHABET]]
+    unmarked = exact.clone()
+    unmarked[[CLASSES[c] for c in ALPHABET if c != " " and not c.isalnum()]] = (exact[0] + exact[CLASSES[" "]]) / 2
+    return torch.stack([folded, unmarked, exact])
 
 
 def line_losses(logs: Tensor, batch: LineBatch) -> Tensor:
     """CTC on (lines, columns, classes). Where labels lack case, spaces or punctuation, any of those is right."""
     device = logs.device
-    classes, exact = (torch.as_tensor(part, device=device) for part in (batch.classes, batch.exact))
+    classes, spellings = (torch.as_tensor(part, device=device) for part in (batch.classes, batch.spellings))
     with torch.autocast(device.type, enabled=False):
-        logs = logs.where(exact[:, None, None], (logs.exp() @ _folding(device) + 1e-12).log())
+        logs = (logs.exp() @ _respellings(device)[spellings] + 1e-20).log()
     lengths = classes.count_nonzero(1).cpu()
     columns = torch.full_like(lengths, logs.shape[1])
     return functional.ctc_loss(logs.transpose(0, 1), classes, columns, lengths, reduction="none", zero_infinity=True)

@@ -57,6 +57,13 @@ class Painter:
             _lay(picture, layer, frame, 128 + sign * dice.uniform(70, 128))
         return noisy(picture, dice, 0.5)
 
+    def watermark(self, ink: Pixels, frame: Quad, width: int) -> Pixels:
+        """The picture shows through the letters."""
+        dice = self.dice
+        picture = dice.uniform(40, 150) + dice.uniform(8, 35) * self._texture(width)
+        _lay(picture, ink, frame, picture + dice.uniform(0.3, 0.8) * (255 - picture))
+        return noisy(picture, dice, 0.5)
+
     def subtitle(self, ink: Pixels, frame: Quad, width: int) -> Pixels:
         """Light letters in a dark outline, over a ground whose specks pass for dots, commas and strokes."""
         dice = self.dice

@@ -27,6 +27,10 @@ _CODE = (
     "www.~.com", "~.org", "~.com/~", "https://~", "~-~", "^/^", "^ & ^", "~'s", "^’s", "• ^", "- ^", "«~»",
     "^®", "(~)", "“^”", "^ – ~", "~...", "^ @. ^",
 )  # fmt: skip
+_JOINED = (
+    "^-^", "^-^", "~-~", "^-~", "^-@-^", "@-^", "~-##", "~-####", "~/~", "~/", "www.~~.com", "www.~-~.net", "~.tv",
+    "~.co.uk", "~~.com", "~.com/~/", "~.~", "~_~", "~_####", "~####", "~~", "^^", "#.#K", "##.#M", "###K", "~:##",
+)  # fmt: skip
 
 
 def vocabularies() -> list[list[str]]:
@@ -87,9 +91,11 @@ class Phrases:
         dice, kind = self.dice, self.dice.uniform(0.5 * typed, 1)
         if kind < 0.13:
             return self.speech(words + dice.randint(1, 2))
-        if kind < 0.70:
+        if kind < 0.64:
             return self.prose(words)
-        if kind < 0.81:
+        if kind < 0.70:  # Names, addresses and handles.
+            core = dice.choice([str, str, str.upper])(self.fill(dice.choice(_JOINED)))
+        elif kind < 0.81:
             core = self.fill(dice.choice(_NUMBERS))
         elif kind < 0.86:
             core = self.plate()
