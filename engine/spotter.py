@@ -1,6 +1,6 @@
 """Finding and reading the words of one picture."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -29,31 +29,41 @@ def spot(model: Model, picture: Picture) -> list[Spotting]:
     """Every word of a still picture, with a second, closer look where text is small and doubtful."""
     height, width = picture.shape[:2]
     words = _read_with_care(model, picture, model.detect(picture, Care.THOROUGH))
-    closer: list[Region] = []
     if height * width < SMALL_PICTURE:
-        closer = detect_in(model, picture, (0, 0, width, height), 2)
-    else:
-        doubtful = [word for word in words if word.confidence < SURE and _is_small(word)]
-        windows: list[list[int]] = []
-        for edges in bounds([word.quad for word in sorted(doubtful, key=lambda word: -word.belief)]):
-            if len(windows) < MOST_CLOSER_LOOKS and not any(within(edges, window, 4, picture) for window in windows):
-                windows.append(np.clip(edges + [-64, -24, 64, 24], 0, [width, height] * 2).astype(int).tolist())
-                found = detect_in(model, picture, windows[-1], 2)
-                closer += (region for region in found if within(edges_of(region.quad), windows[-1], 4, picture))
-    closer = [region for region in closer if size(region.quad)[1] < 2 * SMALL_TEXT]
-    return with_second_look(words, _read_with_care(model, picture, closer))
+        return _with_enlarged(model, picture, words, detect_in(model, picture, (0, 0, width, height), 2))
+    return with_closer_looks(model, picture, words, words, MOST_CLOSER_LOOKS)
+
+
+def with_closer_looks(
+    model: Model, picture: Picture, words: list[Spotting], among: Iterable[Spotting], most: int
+) -> list[Spotting]:
+    """The words, after those `among` them that are small and doubtful have been detected and read again, enlarged."""
+    doubtful = [word for word in among if word.confidence < SURE and _is_small(word)]
+    windows: list[list[int]] = []
+    closer: list[Region] = []
+    for edges in bounds([word.quad for word in sorted(doubtful, key=lambda word: -word.belief)]):
+        if len(windows) < most and not any(within(edges, window, 4, picture) for window in windows):
+            windows.append(np.clip(edges + [-64, -24, 64, 24], 0, picture.shape[1::-1] * 2).astype(int).tolist())
+            found = detect_in(model, picture, windows[-1], 2)
+            closer += (region for region in found if within(edges_of(region.quad), windows[-1], 4, picture))
+    return _with_enlarged(model, picture, words, closer) if closer else words
+
+
+def _with_enlarged(model: Model, picture: Picture, words: list[Spotting], regions: Sequence[Region]) -> list[Spotting]:
+    small = [region for region in regions if size(region.quad)[1] < 2 * SMALL_TEXT]
+    return with_second_look(words, _read_with_care(model, picture, small))
 
 
 def _read_with_care(model: Model, picture: Picture, regions: Sequence[Region]) -> list[Spotting]:
     """A doubtful word that spans several of the detector's boxes may be several words, so each box is read alone."""
     words = read_regions(model, picture, regions)
-    if not model.reconsiders:
+    doubtful = [word for word in words if HOPELESS < word.confidence < SURE and len(word.reading.term) > 3]
+    if not (model.reconsiders and doubtful):
         return words
     boxes = [Region((quad,), (score,)) for line in regions for quad, score in zip(line.boxes, line.scores, strict=True)]
     edges, apart = bounds(quads := [box.boxes[0] for box in boxes]), []
-    for word in words:
-        doubtful = HOPELESS < word.confidence < SURE and len(word.reading.term) > 3
-        if doubtful and len(spanned := lying_on(word.quad, quads, edges)) > 1:
+    for word in doubtful:
+        if len(spanned := lying_on(word.quad, quads, edges)) > 1:
             apart += [boxes[number] for number in spanned]
     return with_second_look(words, read_regions(model, picture, apart)) if apart else words
 

@@ -13,7 +13,7 @@ from indexer.errors import InputError
 if TYPE_CHECKING:
     from engine.lexicon import Lexicon
 
-REVISION = 6  # Raise it when the same settings come to give other words, so that no ingest resumes across the change.
+REVISION = 7  # Raise it when the same settings come to give other words, so that no ingest resumes across the change.
 
 
 @dataclass(frozen=True)

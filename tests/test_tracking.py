@@ -156,6 +156,12 @@ def test_a_title_keeps_its_span_across_a_cut_to_a_ground_as_strong_as_its_letter
     assert spans(tracked([Caption("HARBOR", 1, 2.2, size=30)], 3, ground=ground)) == [("HARBOR", 1, 2.2)]
 
 
+def test_tiny_crowded_words_at_rest_get_a_closer_look(tracked):
+    words = ["Library", "Window", "Export", "Search", "Volume", "Options", "Harbor", "Market", "Share", "Upload"]
+    captions = [Caption(word, at=(60 + 150 * (n % 3), 100 + 9 * (n // 3)), size=8) for n, word in enumerate(words)]
+    assert len({sighting.text for sighting in tracked(captions, 1)} & set(words)) >= 8
+
+
 def test_small_faint_text_is_found_on_a_slide_that_ends_a_motion(tracked):
     moving = panning((1280, 720))
     slide = Image.fromarray(moving(9))

@@ -24,7 +24,7 @@ from engine.training.corpus import pack
 from engine.training.distortions import distorted_scenes
 from engine.training.echo import echoing
 from engine.training.labelled import Label
-from engine.training.lines import Line
+from engine.training.lines import CLASSES, Line, LineBatch, Spelling
 from engine.training.loop import Progress, save
 from engine.training.losses import line_losses
 from engine.training.materials import Batches, Materials
@@ -81,6 +81,23 @@ def test_the_sieve_keeps_hard_lines_and_few_easy_ones(spotter):
     lines = [Line(grey, text) for text in ("HARBOR", "HARBOUR", "Quizzically") for _ in range(100)]
     kept = Counter(line.text for line in sifted(lines, spotter.model.reader, Random(0)))
     assert 0 < kept["HARBOR"] < kept["Quizzically"] < kept["HARBOUR"] == 100
+
+
+@pytest.mark.parametrize(
+    ("label", "spelling", "allowed"),
+    [
+        ("Spider-Man", Spelling.EXACT, True),
+        ("Spider Man", Spelling.EXACT, False),
+        ("Spider Man", Spelling.UNMARKED, True),
+        ("SpiderMan", Spelling.UNMARKED, True),
+        ("SPIDERMAN", Spelling.UNMARKED, False),
+        ("SPIDER MAN", Spelling.FOLDED, True),
+    ],
+)
+def test_a_label_that_may_lack_punctuation_does_not_teach_leaving_it_out(label, spelling, allowed):
+    written = torch.eye(len(CLASSES) + 1)[[CLASSES[character] for character in "Spider-Man"]]
+    batch = LineBatch.of([Line(np.zeros((32, 40), np.uint8), label, spelling)])
+    assert (line_losses((30 * written[None]).log_softmax(-1), batch).item() < 1) == allowed
 
 
 def test_distorted_targets_still_describe_their_pictures():

@@ -94,7 +94,8 @@ class Phrases:
         if kind < 0.64:
             return self.prose(words)
         if kind < 0.70:  # Names, addresses and handles.
-            core = dice.choice([str, str, str.upper])(self.fill(dice.choice(_JOINED)))
+            core = self.fill(dice.choice(_JOINED))
+            core = core.upper() if dice.random() < 1 / 3 else core
         elif kind < 0.81:
             core = self.fill(dice.choice(_NUMBERS))
         elif kind < 0.86:

@@ -14,10 +14,9 @@ from indexer.tracking.windows import CONTEXT, Window, around
 
 SMALL_FRAME = 150_000  # Pixels. Smaller frames are enlarged to this for the detector.
 LARGE_AREA = 1_300_000  # Pixels. More than this in motion is detected at a smaller scale: blur leaves no tiny text.
-# A line's least belief and height in pixels. In held-out scenes hardly a word below the first pair is read right, and
-# one in twenty below the second. Text in motion must meet the second, as it will be seen again.
-WORTH_READING = {False: (0.6, 6), True: (0.72, 8)}
-HOPELESS, PLAINLY_TEXT = 0.05, 0.85  # A confidence, and a belief.
+# A line's least belief and height in pixels, at rest and in motion. Small, upright and faint text is believed little.
+WORTH_READING = {False: (0.55, 5), True: (0.6, 6)}
+WORTH_FOLLOWING = {0.85: 0, 0.72: 0.05, 0: 0.3}  # In motion, a word's least confidence from each belief on.
 FAINT = 0.3  # With less than this share of its strokes left, a word has gone.
 MOST_TRIES = 3  # Readings of a doubtful word that looks no different.
 
@@ -84,7 +83,8 @@ def promising(region: Region, moving: bool) -> bool:
 
 def worth_following(word: Spotting, moving: bool) -> bool:
     """Most of what is read in motion is no text, or too blurred to be of use even to a near match."""
-    return not moving or word.confidence > HOPELESS or word.belief > PLAINLY_TEXT
+    enough = (word.belief > belief and word.confidence >= least for belief, least in WORTH_FOLLOWING.items())
+    return not moving or any(enough)
 
 
 def unread(regions: Sequence[Region], known: Nearby, changed: set[Track]) -> list[Region]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from engine.geometry import Picture, edges_of, grow, size
 from engine.model import HASTY_AREA, Care, Model
+from engine.spotter import with_closer_looks
 from engine.words import SURE, Spotting, read_regions
 from indexer.media.frame import Frame
 from indexer.settings import Settings
@@ -23,6 +24,7 @@ from indexer.tracking.windows import Window, windows_around
 PROBE_SECONDS = 0.1  # Two probes then fall within any title of 0.3 s.
 CHECK_SECONDS = 0.5  # Tracks are checked at least this often, while the frames that hold their ends are still kept.
 CHECK_FRAMES = 32
+MOST_CLOSER_LOOKS = 6  # In one frame.
 SLACK = 1e-3
 
 
@@ -131,9 +133,12 @@ class Tracker:
         for window in () if coarse or (care is Care.HASTY and area > HASTY_AREA) else windows:
             change.accept(window)
         regions = [region for region in regions if finder.promising(region, change.touches(moving, region.quad))]
+        words = read_regions(self.model, picture, finder.unread(regions, known, disturbed))
+        # A word at rest will show no better later, and is not read again until it changes.
+        resting = (word for word in words if not (change.touches(moving, word.quad) or known.under(word.quad)))
         return [
             word
-            for word in read_regions(self.model, picture, finder.unread(regions, known, disturbed))
+            for word in with_closer_looks(self.model, picture, words, resting, MOST_CLOSER_LOOKS)
             if self.settings.area.holds(word.quad.tolist(), *self.size)
             and finder.worth_following(word, change.touches(moving, word.quad))
         ]
