@@ -1,7 +1,7 @@
 """Recall on footage made from the held-out scenes: `python benchmarks/moving.py DATA WORK [MODEL]`.
 
-A shaking camera pans and zooms over each scene for three seconds. This is the footage on which the tracker's and the
-detector's thresholds for video are chosen. WORK is a training run's folder, and keeps the clips.
+A shaking camera pans and zooms over each scene for three seconds. On this footage, and on that of `real.py`, the
+tracker's thresholds are chosen. WORK is a training run's folder, and keeps the clips.
 """
 
 import json

@@ -49,8 +49,8 @@ def load(onnx: Path, device: Device) -> Network:
     def run(batch: NDArray[Any]) -> NDArray[np.float32]:
         with lock:
             if singly and len(batch) > 1:
-                return np.concatenate([request.infer([item[None]], share_inputs=True)[0] for item in batch])
-            return request.infer([batch], share_inputs=True)[0]
+                return np.concatenate([request.infer(item[None], share_inputs=True)[0] for item in batch])
+            return request.infer(batch, share_inputs=True)[0]
 
     return run
 
