@@ -158,8 +158,9 @@ def test_a_title_keeps_its_span_across_a_cut_to_a_ground_as_strong_as_its_letter
 
 def test_tiny_crowded_words_at_rest_get_a_closer_look(tracked):
     words = ["Library", "Window", "Export", "Search", "Volume", "Options", "Harbor", "Market", "Share", "Upload"]
-    captions = [Caption(word, at=(60 + 150 * (n % 3), 100 + 9 * (n // 3)), size=8) for n, word in enumerate(words)]
-    assert len({sighting.text for sighting in tracked(captions, 1)} & set(words)) >= 8
+    words += ["Camera", "Folder", "Garden", "Station", "Bridge", "Ticket", "Winter", "Museum"]
+    captions = [Caption(word, at=(60 + 150 * (n % 3), 100 + 9 * (n // 3)), size=7) for n, word in enumerate(words)]
+    assert len({sighting.text for sighting in tracked(captions, 1)} & set(words)) >= 14  # One look finds about ten.
 
 
 def test_small_faint_text_is_found_on_a_slide_that_ends_a_motion(tracked):
